@@ -1,0 +1,3 @@
+from wavecast.cli.app import main
+
+main()

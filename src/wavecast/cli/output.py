@@ -1,0 +1,57 @@
+"""Where a command's result and progress go."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from wavecast.progress import Progress
+from wavecast.results import Result
+
+
+def emit(result: Result, *, as_json: bool, html: Path | None = None, csv: Path | None = None) -> None:
+    """Write the files that were asked for, then print the result."""
+    from wavecast.render import terminal
+    from wavecast.render.summaries import summarise
+
+    if html is not None:
+        from wavecast.render.html import write_html
+
+        write_html(result, html)
+    if csv is not None:
+        from wavecast.render.spreadsheet import write_csv
+
+        write_csv(result, csv)
+    if as_json:
+        print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+        terminal.print_warnings(terminal.console_on(sys.stderr), summarise(result).warnings)
+    else:
+        terminal.show(result)
+
+
+@contextmanager
+def progress_bar(*, log_steps: bool = False) -> Iterator[Progress]:
+    """A bar on a terminal. Elsewhere nothing, or with `log_steps` one line for each new step."""
+    from rich import progress as bars
+
+    from wavecast.render.terminal import console_on, printable
+
+    console = console_on(sys.stderr)
+    columns = (
+        bars.SpinnerColumn(),
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeElapsedColumn(),
+    )
+    with bars.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("", total=None, visible=False)
+
+        def report(what: str, done: int, total: int | None) -> None:
+            what = printable(what)
+            if log_steps and not console.is_terminal and what != bar.tasks[0].description:
+                console.print(what, soft_wrap=True)
+            bar.update(task, description=what, completed=done, total=total, visible=True)
+
+        yield report

@@ -1,0 +1,1 @@
+"""Terminal, JSON, CSV and HTML views of results."""

@@ -1,0 +1,41 @@
+"""A result in words and tables. The terminal, the HTML page and CSV all show this one description."""
+
+from dataclasses import dataclass
+
+from wavecast.results import Notice
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Labelled values, such as what was assumed."""
+
+    title: str
+    items: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells are worded for reading. The first `text_columns` align left and the rest right."""
+
+    title: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    text_columns: int = 1
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Paste:
+    """Text to copy, such as `-D` options. It is never wrapped."""
+
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Summary:
+    headline: str
+    """The answer, in a sentence."""
+    lead: str = ""
+    blocks: tuple[Facts | Table | Paste, ...] = ()
+    warnings: tuple[Notice, ...] = ()

@@ -1,0 +1,96 @@
+"""Summaries on a terminal. Text from a log is never read as markup or as an escape sequence."""
+
+import io
+import os
+import sys
+from collections.abc import Iterable
+from typing import IO
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table as Grid
+from rich.text import Text
+
+from wavecast.render.summaries import summarise
+from wavecast.render.summary import Facts, Paste, Summary, Table
+from wavecast.results import Notice, Result
+
+_PIPED_WIDTH = 120
+
+
+def printable(text: str) -> str:
+    """Put a space for white space of any kind, and a visible escape for other control characters."""
+    return "".join(c if c.isprintable() else " " if c.isspace() else ascii(c)[1:-1] for c in text)
+
+
+def console_on(stream: IO[str]) -> Console:
+    on_terminal = stream.isatty()
+    return Console(
+        file=stream,
+        force_terminal=on_terminal,
+        color_system="auto" if on_terminal and not os.environ.get("NO_COLOR") else None,
+        width=None if on_terminal else _PIPED_WIDTH,
+        markup=False,
+        highlight=False,
+        emoji=False,
+    )
+
+
+def show(result: Result) -> None:
+    """The answer goes to standard output, and its warnings to standard error."""
+    summary = summarise(result)
+    _print_summary(console_on(sys.stdout), summary)
+    print_warnings(console_on(sys.stderr), summary.warnings)
+
+
+def as_text(result: Result) -> str:
+    text = io.StringIO()
+    summary = summarise(result)
+    _print_summary(console_on(text), summary)
+    print_warnings(console_on(text), summary.warnings)
+    return text.getvalue().rstrip()
+
+
+def print_warnings(console: Console, warnings: Iterable[Notice]) -> None:
+    for index, warning in enumerate(warnings):
+        if index == 0:
+            console.print()
+        line = Text.assemble((f"warning [{warning.code}]: ", "yellow"), printable(warning.message))
+        console.print(line, soft_wrap=True)
+
+
+def _print_summary(console: Console, summary: Summary) -> None:
+    console.print(Text(printable(summary.headline), "bold"), soft_wrap=True)
+    if summary.lead:
+        console.print(Text(printable(summary.lead)), soft_wrap=True)
+    for block in summary.blocks:
+        console.print()
+        console.print(Text(printable(block.title), "bold"), soft_wrap=True)
+        if isinstance(block, Paste):
+            for line in block.text.split("\n"):
+                console.print(Text("  " + printable(line)), soft_wrap=True)
+        else:
+            grid = _facts(block) if isinstance(block, Facts) else _table(block)
+            console.print(Padding(grid, (0, 0, 0, 2), expand=False))
+            if isinstance(block, Table) and block.note:
+                console.print(Padding(Text(printable(block.note), "dim"), (0, 0, 0, 2), expand=False))
+
+
+def _facts(facts: Facts) -> Grid:
+    grid = Grid.grid(padding=(0, 2))
+    grid.add_column(style="dim", overflow="fold")
+    grid.add_column(overflow="fold")
+    for item in facts.items:
+        grid.add_row(*(Text(printable(cell)) for cell in item))
+    return grid
+
+
+def _table(table: Table) -> Grid:
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), header_style="dim")
+    for index, title in enumerate(table.columns):
+        side = "left" if index < table.text_columns else "right"
+        grid.add_column(Text(printable(title)), justify=side, overflow="fold")  # type: ignore[arg-type]
+    for row in table.rows:
+        grid.add_row(*(Text(printable(cell)) for cell in row))
+    return grid
