@@ -1,0 +1,1 @@
+"""Logs of every format and place, read into records."""

@@ -1,0 +1,60 @@
+"""How much a log may hold. Each limit is far above what real logs bring, and keeps memory under 3 GB."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from wavecast.errors import InputError
+
+HEAD_BYTES = 64 * 2**10
+"""How much of a file, once decompressed, decides its format."""
+
+MAX_DECOMPRESSED_BYTES = 256 * 2**30
+"""One compressed file or archive member, once decompressed."""
+
+MAX_EXPANSION = 500
+EXPANSION_GRACE_BYTES = 512 * 2**20
+"""Logs shrink 10 to 100 times. Past the grace, a file that has grown more than `MAX_EXPANSION` times is refused."""
+
+MAX_LINE_BYTES = 256 * 2**20
+"""One line, which is one event. The plans of large SQL queries reach tens of megabytes."""
+
+MAX_DOCUMENT_BYTES = 64 * 2**20
+"""What is parsed whole: a conf, a table, one reply of a REST server."""
+
+MAX_LAYERS = 4
+"""Archives and compression inside one another. A zstd log in a zip in a .tar.gz has four."""
+
+MAX_ATTEMPTS = 5_000_000
+"""Task attempts in one run."""
+
+
+def lines(stream: BinaryIO, source: str) -> Iterator[bytes]:
+    """The stream's lines with their endings, refusing one that is too long before it fills the memory."""
+    number = 0
+    while line := stream.readline(MAX_LINE_BYTES + 1):
+        number += 1
+        if len(line) > MAX_LINE_BYTES:
+            raise InputError(
+                f"{source}, line {number:,}: the line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB. "
+                "Check that the file is a log, or remove that line."
+            )
+        yield line
+
+
+def document(stream: BinaryIO, source: str) -> bytes:
+    """All of a stream that must be parsed whole."""
+    content = stream.read(MAX_DOCUMENT_BYTES + 1)
+    if len(content) > MAX_DOCUMENT_BYTES:
+        raise InputError(
+            f"{source}: larger than the limit of {MAX_DOCUMENT_BYTES >> 20} MiB for a file of this kind. "
+            "Check that it is the right file, or split it."
+        )
+    return content
+
+
+def check_attempts(count: int, source: str) -> None:
+    if count > MAX_ATTEMPTS:
+        raise InputError(
+            f"{source}: more than the limit of {MAX_ATTEMPTS:,} task attempts in one run. "
+            "Give the log of a smaller run."
+        )
