@@ -1,0 +1,175 @@
+"""Lay a workload out for the event loop, play every repeat, and gather the result."""
+
+import math
+
+import numpy as np
+
+from wavecast.errors import InputError
+from wavecast.simulator import loop, state
+from wavecast.simulator.state import State, Table
+from wavecast.simulator.workload import Schedule, StageWork, Timeline, Workload
+
+_ROLES = {"tasks": state.TASKS, "master": state.MASTER, "pause": state.PAUSE}
+
+
+def schedule(workload: Workload) -> Schedule:
+    """Simulate the workload once for each row of its task times."""
+    repeats = len(workload.cluster.slowness)
+    initial = _initial_state(workload)
+    live = State(*(table.copy() for table in initial))
+    drawn = _drawn_columns(workload.stages, repeats)
+    starts, ends = np.empty((2, repeats, len(workload.stages)))
+    backups = 0
+
+    def play(repeat: int) -> None:
+        for fresh, table in zip(initial, live, strict=True):
+            if table is not live.events and table is not live.copies and table is not live.progress:
+                table.data.cast("B")[:] = fresh.data.cast("B")
+        for name, rows in drawn.items():
+            live.tasks[name] = rows[repeat]
+        live.nodes["slowness"] = workload.cluster.slowness[repeat]
+        loop.run(live)
+
+    for repeat in range(repeats):
+        play(repeat)
+        starts[repeat], ends[repeat] = live.stages["began"], live.stages["ended"]
+        backups += int(live.world["backups"][0])
+    if np.isnan(ends).any():
+        stuck = workload.stages[int(np.isnan(ends).any(axis=0).argmax())]
+        raise InputError(f"No node has room for a task of stage {stuck.name}. Give more nodes or slots.")
+    typical = int(np.argsort(ends.max(axis=1), kind="stable")[repeats // 2])
+    if typical != repeats - 1:
+        play(typical)
+    return Schedule(starts, ends, _timeline(workload, live), backups / repeats)
+
+
+def _count(stage: StageWork) -> int:
+    return int(stage.seconds.shape[1])
+
+
+def _drawn_columns(stages: tuple[StageWork, ...], repeats: int) -> dict[str, Table]:
+    def column(name: str) -> Table:
+        parts = [getattr(stage, name) for stage in stages]
+        shapes = [(repeats, _count(stage)) for stage in stages]
+        return np.hstack([np.broadcast_to(0.0 if p is None else p, s) for p, s in zip(parts, shapes, strict=True)])
+
+    columns = {"seconds": column("seconds")}
+    if any(stage.copy_seconds is not None for stage in stages):
+        columns["copy"] = column("copy_seconds")
+        columns["copy_rate"] = column("copy_bytes") / np.maximum(columns["copy"], 1e-9)
+    if any(stage.backup_seconds is not None for stage in stages):
+        columns["backup"] = column("backup_seconds")
+    return columns
+
+
+def _initial_state(workload: Workload) -> State:
+    cluster, stages = workload.cluster, workload.stages
+    containers = sorted({(stage.pool, stage.size) for stage in stages if stage.role != "pause"})
+    stage_table, children = _stage_table(workload, containers)
+    node_count = len(cluster.capacity)
+
+    tasks = np.zeros(int(stage_table["count"].sum()), state.TASK)
+    tasks["stage"] = np.repeat(np.arange(len(stages)), stage_table["count"])
+    tasks["weight"], tasks["backup_node"] = 1, -1
+    for stage, first in zip(stages, stage_table["first"], strict=True):
+        if stage.weights is not None:
+            tasks["weight"][first : first + _count(stage)] = stage.weights
+
+    nodes = np.zeros(node_count, state.NODE)
+    nodes["arrival"] = cluster.arrival_seconds
+    jobs = np.zeros(len(workload.job_queues), state.JOB)
+    jobs["queue"], jobs["since"], jobs["master"] = workload.job_queues, math.inf, -1
+    for index, stage in enumerate(stages):
+        jobs["last_stage"][stage.job] = index
+        if stage.role == "master":
+            jobs["master"][stage.job] = index
+    queues = np.zeros(len(workload.queue_shares), state.QUEUE)
+    queues["share"] = workload.queue_shares
+    fits = np.array([(pool, size, 0, 0) for pool, size in containers], state.FIT)
+    world = np.zeros(1, state.WORLD)
+    world["total"] = cluster.capacity[:, 0].sum()
+    world["master_room"] = cluster.master_share * world["total"]
+    world["bandwidth"] = cluster.copy_bytes_per_second
+
+    # A task has one event pending and its backup another; a stage has two at most.
+    events = 2 * len(tasks) + 2 * len(stages) + node_count + 1
+    return State(
+        world=world,
+        stages=stage_table,
+        tasks=tasks,
+        nodes=nodes,
+        jobs=jobs,
+        queues=queues,
+        children=np.array([*children, 0], np.int32),
+        asking=np.zeros(len(stages), np.int32),
+        free=np.array(cluster.capacity, np.int64, order="C"),
+        fits=fits,
+        rings=np.zeros((len(fits), node_count), np.int32),
+        in_ring=np.zeros((len(fits), node_count), np.bool_),
+        events=np.empty(events, state.EVENT),
+        copies=np.empty(1 if math.isinf(cluster.copy_bytes_per_second) else len(tasks), state.EVENT),
+        progress=np.empty((len(tasks), 2)),
+    )
+
+
+def _stage_table(workload: Workload, containers: list[tuple[int, int]]) -> tuple[Table, list[int]]:
+    stages = workload.stages
+    children_of: list[list[int]] = [[] for _ in stages]
+    for index, stage in enumerate(stages):
+        for parent in stage.parents:
+            children_of[parent].append(index)
+    room = {(pool, size): int((workload.cluster.capacity[:, pool] // size).sum()) for pool, size in containers}
+    table = np.zeros(len(stages), state.STAGE)
+    children: list[int] = []
+    first = 0
+    for index, stage in enumerate(stages):
+        early = stage.slowstart < 1 and len(stage.parents) == 1
+        container = (stage.pool, stage.size)
+        backup = stage.backup_seconds
+        values = {
+            "lag": stage.lag_seconds,
+            "launch": stage.launch_seconds,
+            "node_interval": stage.node_interval_seconds,
+            "cluster_interval": stage.cluster_interval_seconds,
+            "copy_lead": stage.copy_lead_seconds,
+            "copy_tail": stage.copy_tail_seconds,
+            "slowstart": stage.slowstart,
+            "rampup": stage.rampup,
+            "most_running": stage.most_running,
+            "weight": _count(stage) if stage.weights is None else stage.weights.sum(),
+            "typical": 0.0 if backup is None else backup[0, -1024:].mean(),
+            "began": math.inf,
+            "ended": math.nan,
+            "job": stage.job,
+            "pool": stage.pool,
+            "size": stage.size,
+            "fit": containers.index(container) if container in room else 0,
+            "role": _ROLES[stage.role],
+            "rank": 2 * stage.parents[0] - 1 if early else 2 * index,
+            "first": first,
+            "count": _count(stage),
+            "first_wave": room.get(container, 0),
+            "feeder": stage.parents[0] if early else -1,
+            "children_from": len(children),
+            "children_to": len(children) + len(children_of[index]),
+            "speculates": backup is not None,
+            "parents_left": len(stage.parents),
+        }
+        table[index] = tuple(values.get(name, 0) for name in state.STAGE.names or ())
+        children += children_of[index]
+        first += _count(stage)
+    return table, children
+
+
+def _timeline(workload: Workload, live: State) -> Timeline:
+    is_task = (live.stages["role"] == state.TASKS)[live.tasks["stage"]]
+    tasks = live.tasks if is_task.all() else live.tasks[is_task]
+    return Timeline(
+        stage=tasks["stage"].astype(np.int64),
+        node=tasks["node"].astype(np.int64),
+        start=tasks["start"].copy(),
+        copy_end=tasks["copy_end"].copy(),
+        end=tasks["end"].copy(),
+        weight=tasks["weight"].astype(np.int64),
+        stage_names=tuple(stage.name for stage in workload.stages),
+    )

@@ -1,0 +1,72 @@
+"""The event loop's memory: flat record arrays, allocated here so that the compiled code allocates nothing."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, ParamSpec, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+Table: TypeAlias = NDArray[Any]
+Row: TypeAlias = Any
+
+
+def compiled(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile on first use and keep the result on disk. Without reference counts, calls cost nothing."""
+    options = {"cache": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+    return cast(Callable[P, R], numba.njit(**options)(function))
+
+
+def _record(floats: str, integers: str) -> np.dtype[np.void]:
+    fields = [(name, "f8") for name in floats.split()] + [(name, "i4") for name in integers.split()]
+    return np.dtype(fields, align=True)
+
+
+STAGE = _record(
+    "lag launch node_interval cluster_interval copy_lead copy_tail slowstart rampup most_running weight "
+    "typical done_weight cluster_next began ended",
+    "job pool size fit role rank first count first_wave feeder children_from children_to speculates "
+    "parents_left launched running done asking fed",
+)
+TASK = _record(
+    "seconds copy copy_rate backup start copy_end end backup_start", "weight stage node backup_node finished"
+)
+NODE = _record("slowness arrival next_launch", "")
+JOB = _record("since used", "queue master last_stage")
+QUEUE = _record("share used", "")
+EVENT = np.dtype([("time", "f8"), ("code", "i8")])
+FIT = _record("", "pool size head count")
+WORLD = _record(
+    "now total used master_room master_used bandwidth demand copy_clock",
+    "events copies asking backups",
+)
+
+TASKS, MASTER, PAUSE = 0, 1, 2
+TASK_END, BACKUP_END, COPY_START, STAGE_READY, STAGE_END, NODE_UP, SPECULATE = range(7)
+
+
+class State(NamedTuple):
+    world: Table
+    stages: Table
+    tasks: Table
+    nodes: Table
+    jobs: Table
+    queues: Table
+    children: Table
+    asking: Table
+    """The stages that have tasks to launch."""
+    free: Table
+    """Nodes by pools."""
+    fits: Table
+    """One row per distinct container: the head and length of its ring."""
+    rings: Table
+    """Per container, a queue of the nodes that may have room for it. Taking them in turn spreads tasks."""
+    in_ring: Table
+    events: Table
+    copies: Table
+    """Copies under way, as a heap by their end on the copy clock, which runs slow while the link is full."""
+    progress: Table
+    """Per stage, in order of finishing: the time, and the share of the stage then still to do."""

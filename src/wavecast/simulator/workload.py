@@ -1,0 +1,103 @@
+"""What the simulator is given, and what it hands back. Nothing here is random: draws are made beforehand."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from wavecast.records import Floats, Ints
+
+Role: TypeAlias = Literal["tasks", "master", "pause"]
+
+
+@dataclass(frozen=True, eq=False)
+class StageWork:
+    """A stage's tasks in launch order. Arrays of task times have one row per repeat."""
+
+    name: str
+    seconds: Floats
+    """Each task's work, after its copy."""
+    parents: tuple[int, ...] = ()
+    """Positions of the stages that must finish first."""
+    lag_seconds: float = 0.0
+    """From the last parent's end until the stage asks for containers."""
+    role: Role = "tasks"
+    """A `master` holds one container until its job's last stage ends. A `pause` has only its lag."""
+    job: int = 0
+    pool: int = 0
+    size: int = 1
+    """What a task takes from a node's pool: megabytes on YARN, else slots."""
+    most_running: float = math.inf
+    weights: Ints | None = None
+    """How many real tasks each entry stands for, where steady waves are bundled."""
+    launch_seconds: float = 0.0
+    """From a container falling free until the next task starts in it."""
+    node_interval_seconds: float = 0.0
+    cluster_interval_seconds: float = 0.0
+    """The two least gaps between launches, on one node and on any, during the first wave."""
+
+    copy_seconds: Floats | None = None
+    """Each reducer's copy when it has the network to itself."""
+    copy_bytes: Floats | None = None
+    copy_lead_seconds: float = 0.0
+    """From a reducer's start until it begins to copy."""
+    copy_tail_seconds: float = 0.0
+    """How long a reducer that waited for maps takes to notice the last one."""
+    slowstart: float = 1.0
+    """Below 1, tasks may start once this share of the one parent is done, and copy beside it."""
+    rampup: float = math.inf
+    """The share of the job's room that such early tasks may hold while the parent's tasks wait."""
+
+    backup_seconds: Floats | None = None
+    """Turns speculation on: how long a second attempt of each task would take."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cluster:
+    capacity: Ints
+    """Nodes by pools. Hadoop 1 has a pool of map slots and one of reduce slots."""
+    slowness: Floats
+    """Repeats by nodes: what each node multiplies task times by."""
+    arrival_seconds: Floats
+    copy_bytes_per_second: float = math.inf
+    """Shared by all who copy at one moment."""
+    master_share: float = 0.5
+    """Application masters may hold this much of the cluster, and one may always run."""
+
+
+@dataclass(frozen=True, eq=False)
+class Workload:
+    """Free containers go to the queue furthest below its share, and within it to the oldest job."""
+
+    stages: tuple[StageWork, ...]
+    cluster: Cluster
+    job_queues: tuple[int, ...] = (0,)
+    queue_shares: tuple[float, ...] = (1.0,)
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """One simulated run: a row per task, or per bundle of `weight` tasks run back to back."""
+
+    stage: Ints
+    node: Ints
+    start: Floats
+    copy_end: Floats
+    end: Floats
+    weight: Ints
+    stage_names: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """When each stage began and ended in each repeat, and the tasks of the median repeat."""
+
+    stage_starts: Floats
+    stage_ends: Floats
+    timeline: Timeline
+    backups: float
+    """Speculative attempts per repeat."""
+
+    @property
+    def seconds(self) -> Floats:
+        ends: Floats = self.stage_ends.max(axis=1)
+        return ends
