@@ -12,20 +12,29 @@ MAX_DECOMPRESSED_BYTES = 256 * 2**30
 """One compressed file or archive member, once decompressed."""
 
 MAX_EXPANSION = 500
-EXPANSION_GRACE_BYTES = 512 * 2**20
+EXPANSION_GRACE_BYTES = 128 * 2**20
 """Logs shrink 10 to 100 times. Past the grace, a file that has grown more than `MAX_EXPANSION` times is refused."""
 
 MAX_LINE_BYTES = 256 * 2**20
 """One line, which is one event. The plans of large SQL queries reach tens of megabytes."""
 
 MAX_DOCUMENT_BYTES = 64 * 2**20
-"""What is parsed whole: a conf, a table, one reply of a REST server."""
+"""What is parsed whole: a conf, or one reply of a REST server."""
+
+MAX_TABLE_ROWS = 1_000_000
+"""Rows of a CSV, which is also a document."""
 
 MAX_LAYERS = 4
 """Archives and compression inside one another. A zstd log in a zip in a .tar.gz has four."""
 
 MAX_ATTEMPTS = 5_000_000
 """Task attempts in one run."""
+
+MAX_UNREADABLE_LINES = 1000
+"""Damaged lines that a Spark log may have before it is refused."""
+
+MAX_FILES = 200_000
+"""Files in one folder tree or archive."""
 
 
 def lines(stream: BinaryIO, source: str) -> Iterator[bytes]:

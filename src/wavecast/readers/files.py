@@ -1,0 +1,62 @@
+"""A file, wherever it lies: on a disk, behind a URL or inside an archive."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import BinaryIO
+
+from wavecast.errors import InputError
+from wavecast.readers import limits
+from wavecast.records import Run
+
+
+@dataclass
+class Expansion:
+    """How far one stored file has grown. An archive's members share it, so that many small bombs add up."""
+
+    stored_bytes: int = 0
+    unpacked_bytes: int = 0
+
+    def grow(self, size: int, source: str) -> None:
+        self.unpacked_bytes += size
+        allowed = max(limits.EXPANSION_GRACE_BYTES, self.stored_bytes * limits.MAX_EXPANSION)
+        if self.unpacked_bytes > allowed:
+            raise InputError(
+                f"{source}: it unpacks to more than {limits.MAX_EXPANSION} times its size, which no log does. "
+                "If it is a log, unpack it yourself and give the plain file."
+            )
+        if self.unpacked_bytes > limits.MAX_DECOMPRESSED_BYTES:
+            raise InputError(
+                f"{source}: it unpacks to more than the limit of {limits.MAX_DECOMPRESSED_BYTES >> 30} GiB. "
+                "Unpack it yourself and give the plain files."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    source: str
+    """As shown to the user, without credentials."""
+    identity: str
+    """Equal for one file that was reached in two ways."""
+    open: Callable[[], BinaryIO]
+    beside: Callable[[], Sequence["File"]] = field(default=tuple)
+    """The files of its folder, where that can be listed."""
+    layers: int = 0
+    """How many archives and compressions lie around it."""
+    expansion: Expansion | None = None
+    """Its archive's."""
+
+    @property
+    def name(self) -> str:
+        return self.source.replace("\\", "/").rpartition("/")[2]
+
+    @property
+    def folder(self) -> str:
+        return self.source.removesuffix(self.name).rstrip("/\\") or "."
+
+
+@dataclass(frozen=True)
+class Service:
+    """A place that answers with runs rather than files, as a JobHistory server does."""
+
+    source: str
+    read: Callable[[], Iterator[Run]]

@@ -1,0 +1,51 @@
+"""The runs and the skipped files of one reading, in order, with each run kept once."""
+
+from wavecast.errors import InputError
+from wavecast.records import Logs, Run, Skipped
+
+
+class Findings:
+    def __init__(self) -> None:
+        self.runs: list[Run] = []
+        self._skipped: dict[Skipped, None] = {}
+        self._positions: dict[tuple[object, ...], list[int]] = {}
+
+    def add(self, run: Run) -> int | None:
+        """The run's position, or None if a copy that is as full is already there."""
+        key = (run.engine, run.id, run.attempt, run.launched_at, run.engine == "table" and run.source)
+        positions = self._positions.setdefault(key, [])
+        for position in positions:
+            kept = self.runs[position]
+            if _extent(kept) == _extent(run) or "incomplete" in (kept.status, run.status):
+                kept, dropped = (run, kept) if _extent(run) > _extent(kept) else (kept, run)
+                self.runs[position] = kept
+                self.skip(dropped.source, f"It holds {run.id}, which was already read from {kept.source}.")
+                return position if kept is run else None
+        positions.append(len(self.runs))
+        self.runs.append(run)
+        return positions[-1]
+
+    def skip(self, source: str, reason: str) -> None:
+        self._skipped[Skipped(source, reason)] = None
+
+    def fail(self, source: str, error: Exception) -> None:
+        if isinstance(error, InputError):
+            reason = str(error).removeprefix(f"{source}: ").removeprefix(f"{source}, ")
+            self.skip(source, reason if reason.startswith(source) else reason[:1].upper() + reason[1:])
+        elif isinstance(error, OSError):
+            self.skip(
+                source, f"It cannot be read ({error.strerror or error}). Check its path and permissions."
+            )
+        else:
+            self.skip(
+                source,
+                f"Reading it failed unexpectedly ({type(error).__name__}). Copy it again; if it is intact, "
+                "this is a fault in wavecast, so please report it.",
+            )
+
+    def logs(self) -> Logs:
+        return Logs(tuple(self.runs), tuple(self._skipped))
+
+
+def _extent(run: Run) -> tuple[bool, int, float]:
+    return run.status != "incomplete", run.task_count, run.seconds or 0

@@ -1,0 +1,54 @@
+"""Why a file that no reader knows cannot be used. What users often bring by mistake is named."""
+
+import re
+
+_WHAT_IS_READ = "a MapReduce job history or Rumen trace, a Spark event log, or a task or run table"
+_OTHER_ENGINE = (
+    "This is a {} log, and only MapReduce and Spark are read. "
+    "Write its run times into a run table (a CSV of nodes, seconds, input_size) instead."
+)
+SPREADSHEET = "This is a spreadsheet or an office document. Save the table as 'CSV UTF-8'."
+
+_KNOWN = (
+    (rb"\A\s*\Z", "The file is empty. Copy it again once the job has ended."),
+    (rb"\Acrc\x00", "This is Hadoop's checksum of another file, and holds no run. It can be left out."),
+    (rb"\A(?:\xff\xfe|\xfe\xff|(?:[\t -~]\x00){8})", "The text is UTF-16. Save it as UTF-8 ('CSV UTF-8')."),
+    (rb"\A\xd0\xcf\x11\xe0", SPREADSHEET),
+    (
+        rb"\A(?:\x04\x22\x4d\x18|\xff\x06\x00\x00sNaPpY|7z\xbc\xaf|Rar!\x1a)",
+        "It is packed with 7-Zip, RAR or the lz4 or snappy tool, which are not read. Unpack it first.",
+    ),
+    (
+        rb'TEZ_(?:DAG_ID|APPLICATION|VERTEX_ID|TASK)|org\.apache\.tez\.|\bdag_\d{13}_\d+_\d|"tez\.am\.',
+        _OTHER_ENGINE.format("Tez"),
+    ),
+    (rb'"archive"\s*:\s*\[\s*\{\s*"path"|org\.apache\.flink\.|"jid"\s*:', _OTHER_ENGINE.format("Flink")),
+    (
+        rb"(?i)\A\s*<(?:!doctype html|html)",
+        "This is a web page, perhaps a login page, and not a log. Download the log itself.",
+    ),
+    (
+        rb"INFO (?:\S*\.)?(?:SparkContext|DAGScheduler|TaskSetManager|CoarseGrainedExecutorBackend)",
+        "This is Spark's console output, not its event log. Run with spark.eventLog.enabled=true, "
+        "and give the file from spark.eventLog.dir.",
+    ),
+    (
+        rb"INFO (?:\[main\] )?\S*(?:mapreduce\.Job|mapred\.JobClient|MRAppMaster|YarnChild)",
+        "This is a job's console output, not its history. Give the .jhist file from "
+        "mapreduce.jobhistory.done-dir, or the job's URL on the JobHistory server.",
+    ),
+    (
+        rb"\AjobId=job_\d",
+        "This is a job's summary, which has no tasks. Give the .jhist file of the same job.",
+    ),
+)
+
+
+def why_unread(head: bytes) -> str:
+    for pattern, reason in _KNOWN:
+        if re.search(pattern, head):
+            return reason
+    return (
+        f"The content is not {_WHAT_IS_READ}. Check that it is the right file. "
+        "A table needs a header of phase, node, start, end or of nodes, seconds."
+    )

@@ -1,0 +1,35 @@
+"""The formats that are read, told apart by content. A new format is one module and one line here."""
+
+from collections.abc import Iterator
+from importlib import import_module
+from importlib.util import find_spec
+from typing import BinaryIO, Protocol, cast
+
+from wavecast.records import Run
+
+
+class Format(Protocol):
+    def recognises(self, head: bytes) -> bool: ...
+
+    def read(self, stream: BinaryIO, source: str) -> Iterator[Run]: ...
+
+
+# Each is imported only when those above it have declined, which keeps start-up short.
+_MODULES = (
+    "hadoop.jhist",
+    "spark.event_log",
+    "hadoop.history_text",
+    "hadoop.rumen",
+    "tables.task_table",
+    "tables.run_table",
+)
+
+
+def format_of(head: bytes) -> Format | None:
+    for name in _MODULES:
+        if not find_spec(f"wavecast.readers.{name}"):
+            continue
+        module = cast(Format, import_module(f"wavecast.readers.{name}"))
+        if module.recognises(head):
+            return module
+    return None

@@ -1,0 +1,66 @@
+"""Files, folders and globs on this computer."""
+
+import glob
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from wavecast.errors import InputError
+from wavecast.readers.files import File
+from wavecast.readers.streams import BUFFER_BYTES
+from wavecast.records import Skipped
+
+
+def find(place: str) -> Iterator[File | Skipped]:
+    """A name that exists is taken as it stands, even if it holds `*` or `[`."""
+    expanded = os.path.expanduser(place)  # noqa: PTH111 (Path would respell the rest of the name)
+    if os.path.lexists(expanded):
+        matches = [expanded]
+    elif any(sign in place for sign in "*?["):
+        matches = sorted(glob.glob(expanded, recursive=True))  # noqa: PTH207 (the pattern may be absolute)
+        if not matches:
+            raise InputError(f"{place}: no file matches this pattern. Check its folder and spelling.")
+    else:
+        raise InputError(f"{place}: no such file or folder. Check the path; for HDFS, start it with hdfs://.")
+    visited: set[Path] = set()
+    for match in matches:
+        path = Path(match)
+        if not path.is_dir():
+            yield _file(path)
+        elif path.resolve() not in visited:
+            inside = _walk(path, visited)
+            yield next(inside, Skipped(match, "The folder is empty. Give the folder that holds the logs."))
+            yield from inside
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[File | Skipped]:
+    if (real := folder.resolve()) in visited:  # A link can lead back up.
+        return
+    visited.add(real)
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        yield Skipped(str(folder), f"The folder cannot be listed ({error.strerror}). Check its permissions.")
+        return
+    for path in paths:
+        if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where permission is denied)
+            yield from _walk(path, visited)
+        elif os.path.isfile(path):  # noqa: PTH113
+            yield _file(path)
+        else:
+            yield Skipped(
+                str(path), "Not a regular file: a broken link, a pipe or a device. Give a log file."
+            )
+
+
+def _file(path: Path) -> File:
+    opener = partial(path.open, "rb", BUFFER_BYTES)
+    return File(str(path), os.path.realpath(path), opener, partial(_beside, path.parent))
+
+
+def _beside(folder: Path) -> list[File]:
+    try:
+        return [_file(path) for path in sorted(folder.iterdir()) if path.is_file()]
+    except OSError:
+        return []

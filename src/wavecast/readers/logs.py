@@ -1,0 +1,128 @@
+"""From the places that a user named to runs. One bad file never stops the rest, and none is passed over silently."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+from wavecast.errors import InputError
+from wavecast.progress import Progress, silent
+from wavecast.readers import archives, foreign, formats, places, streams
+from wavecast.readers.conf_pairing import ConfPairing
+from wavecast.readers.files import File, Service
+from wavecast.readers.findings import Findings
+from wavecast.readers.hadoop import conf
+from wavecast.readers.spark import rolling
+from wavecast.records import Logs, Run, Skipped
+from wavecast.results import Notice
+
+Source: TypeAlias = str | os.PathLike[str]
+
+
+def read_logs(sources: Source | Iterable[Source], *, progress: Progress = silent) -> Logs:
+    """Read files, folders, globs, archives and URLs, telling each file's format by its content.
+
+    Runs come in the order that they were named, and by name within a folder. Whatever gave no run is in
+    `skipped` with its cause, so this raises nothing for a bad or missing file.
+    """
+    reading = _Reading()
+    found: list[File | Service | Skipped] = []
+    for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
+        place = os.fspath(source)
+        progress(f"Looking in {places.shown(place)}", 0, None)
+        try:
+            found.extend(places.find(place))
+        except Exception as error:
+            reading.findings.fail(places.shown(place), error)
+    reading.read_all(found, progress)
+    return reading.finish()
+
+
+class _Reading:
+    def __init__(self) -> None:
+        self.findings = Findings()
+        self._pairing = ConfPairing()
+        self._seen: set[str] = set()
+        self._confs: list[File] = []
+        self._without_conf: set[int] = set()
+
+    def read_all(self, found: Sequence[File | Service | Skipped], progress: Progress) -> None:
+        for done, each in enumerate(found):
+            progress(f"Reading {each.source}", done, len(found))
+            try:
+                if isinstance(each, Skipped):
+                    self.findings.skip(each.source, each.reason)
+                elif isinstance(each, Service):
+                    for run in each.read():
+                        self.findings.add(run)
+                elif each.identity not in self._seen and each.identity not in self._pairing.used:
+                    self._seen.add(each.identity)
+                    self._read_file(each, progress)
+            except Exception as error:
+                self.findings.fail(each.source, error)
+        progress("Read", len(found), len(found))
+
+    def finish(self) -> Logs:
+        runs = self.findings.runs
+        for position in self._without_conf:
+            runs[position] = self._pairing.offered(runs[position]) or runs[position]
+        for file, error in self._pairing.broken.values():
+            self.findings.fail(file.source, error)
+        for file in self._confs:
+            if file.identity not in self._pairing.used:
+                self.findings.skip(
+                    file.source,
+                    "This is a job's configuration, and its history was not read with it. "
+                    "Give the job's .jhist file, with this one beside it.",
+                )
+        return self.findings.logs()
+
+    def _read_file(self, file: File, progress: Progress) -> None:
+        warnings: tuple[Notice, ...] = ()
+        if name := rolling.log_name(file):
+            rolled = rolling.gather(name, file.beside() or [file])
+            self._seen.update(part.identity for part in rolled.files)
+            file, warnings = rolled.joined(), rolled.warnings
+        with streams.opened(file) as content:
+            if archives.recognises(content.head):
+                with archives.members(file, content) as inside:
+                    self.read_all(inside, progress)
+                if content.cut:
+                    raise InputError("The archive is cut short, so files may be missing. Copy it again.")
+            elif conf.recognises(content.head):
+                self._pairing.offer(file, content)
+                self._confs.append(file)
+            else:
+                for run in _runs(content):
+                    self._add(_with_gaps(run, warnings), file)
+
+    def _add(self, run: Run, file: File) -> None:
+        paired = self._pairing.beside(run, file) if run.engine == "mapreduce" else run
+        position = self.findings.add(paired or run)
+        if position is not None and paired is None:
+            self._without_conf.add(position)
+
+
+def _runs(content: streams.Content) -> Iterator[Run]:
+    cut_short = "The compressed data stops early. Copy the file again once the job has ended."
+    log_format = formats.format_of(content.head)
+    if log_format is None:
+        raise InputError(cut_short if content.cut else foreign.why_unread(content.head))
+    run = None
+    for run in log_format.read(content.stream, content.source):
+        if content.cut and run.engine == "table":  # Nothing in a table would show what is missing.
+            raise InputError(cut_short)
+        cut = content.cut and run.status == "incomplete"
+        yield replace(run, warnings=(*run.warnings, Notice("cut_file", cut_short))) if cut else run
+    if run is None:
+        raise InputError(
+            cut_short if content.cut else "It holds no job. Copy it again once the job has ended."
+        )
+    if content.cut and run.status != "incomplete" and run.engine != "spark":
+        raise InputError(
+            f"The compressed data stops early, so runs after {run.id} may be missing. Copy it again."
+        )
+
+
+def _with_gaps(run: Run, warnings: tuple[Notice, ...]) -> Run:
+    return replace(run, status="incomplete", warnings=(*warnings, *run.warnings)) if warnings else run

@@ -1,0 +1,15 @@
+"""Paths and URLs as they may be shown: without passwords, keys or signed queries."""
+
+import re
+
+# A user name alone stays, since in abfs://container@account it is the container.
+_PASSWORD = re.compile(r"(?<=://)[^/\s:@]*:(?!\d+/)[^\s@]{0,500}@")
+_TOKEN_AS_USER = re.compile(r"(?i)\b(https?://)[^/\s@]{1,500}@")
+_PARAMETERS = re.compile(r"[?;][\w.-]{1,100}=[^\s,\])'\"]*")
+
+
+def without_credentials(text: str) -> str:
+    """Remove `user:password@` and `?key=value` parts from every URL in the text."""
+    if "://" not in text and "jdbc:" not in text:
+        return text
+    return _PARAMETERS.sub("", _TOKEN_AS_USER.sub(r"\1", _PASSWORD.sub("", text)))

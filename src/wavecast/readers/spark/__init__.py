@@ -1,0 +1,1 @@
+"""Spark event logs, from 1.3 to 4.x."""

@@ -1,0 +1,158 @@
+"""One attempt of a Spark application, gathered event by event."""
+
+import re
+from dataclasses import dataclass
+
+from msgspec import Raw, Struct
+
+from wavecast.readers import limits
+from wavecast.readers.spark import events, plans
+from wavecast.readers.spark.settings import kept_settings
+from wavecast.readers.spark.tasks import StageLog
+from wavecast.records import Node
+
+_DRIVER = ("driver", "<driver>", "localhost")
+
+
+@dataclass
+class _Executor:
+    number: int
+    host: str
+    cores: int | None = None
+    added_ms: int | None = None
+    removed_ms: int | None = None
+
+
+class Application:
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.version: str | None = None
+        self.databricks = False
+        self.start: events.ApplicationStart | None = None
+        self.end: events.ApplicationEnd | None = None
+        self.submitted_ms: int | None = None
+        self.settings: dict[str, str] = {}
+        self.stages: dict[int, StageLog] = {}
+        self.running_jobs: dict[int, set[int]] = {}
+        self.ended_jobs: list[events.JobEnd] = []
+        self.block_bytes: dict[str, float] = {}
+        self.unreadable: list[str] = []
+        self._executors: dict[str, _Executor] = {}
+        self._block_managers: dict[str, events.BlockManagerAdded] = {}
+        self._running_tasks: dict[int, tuple[events.TaskStart, int]] = {}
+        self._scans: dict[int, str] = {}
+        self._attempt_count = 0
+
+    def add(self, event: Struct) -> None:
+        match event:
+            case events.TaskEnd():
+                self._end_task(event)
+            case events.TaskStart(info=task):
+                task.accumulators = Raw()  # It would keep the whole line alive.
+                self._running_tasks[task.id] = event, self._executor(task.executor, task.host).number
+                limits.check_attempts(self._attempt_count + len(self._running_tasks), self.source)
+            case events.StageSubmitted(info=info):
+                self._stage(info).completed_ms = None
+            case events.StageCompleted(info=info):
+                self._complete_stage(info)
+            case events.JobStart():
+                self.running_jobs[event.job] = set(event.stages)
+            case events.JobEnd():
+                self.running_jobs.pop(event.job, None)
+                self.ended_jobs.append(event)
+            case events.SqlPlan():
+                self._scans.update(plans.scans(event.root))
+            case events.BlockUpdated(block=block):
+                if block.id.startswith("rdd_") and (size := block.memory_bytes or block.disk_bytes):
+                    self.block_bytes.setdefault(block.id, size)
+            case events.ExecutorAdded():
+                executor = self._executor(event.executor, event.info.host)
+                executor.host, executor.cores = event.info.host, event.info.cores
+                executor.added_ms = event.at_ms
+            case events.ExecutorRemoved() if event.executor in self._executors:
+                self._executors[event.executor].removed_ms = event.at_ms
+            case events.BlockManagerAdded(manager=manager):
+                self._block_managers.setdefault(_executor_name(manager.executor), event)
+                if manager.executor not in _DRIVER:
+                    self._executor(manager.executor, manager.host)
+            case events.Environment():
+                self._configure(event.properties)
+            case events.LogStart():
+                self.version = event.version or self.version
+                self.databricks |= isinstance(event, events.DatabricksStart)
+            case events.ApplicationStart():
+                self.start = event
+            case events.ApplicationEnd():
+                self.end = self.end or event
+            case events.Unreadable():
+                self.unreadable.append(event.place)
+
+    def close(self) -> None:
+        """Record the attempts whose end never came."""
+        for event, node in self._running_tasks.values():
+            self._stage_of(event).add_unfinished(event, node)
+        self._running_tasks.clear()
+
+    def nodes(self, launch_ms: int) -> tuple[Node, ...]:
+        def moment(at_ms: int | None) -> float | None:
+            return None if at_ms is None else (at_ms - launch_ms) / 1000
+
+        threads = re.match(r"local\[(\d+)", self.settings.get("spark.master", ""))
+        nodes = []
+        for name, executor in self._executors.items():
+            manager = self._block_managers.get(name)
+            nodes.append(
+                Node(
+                    name=name,
+                    host=executor.host,
+                    cores=executor.cores or (int(threads[1]) if threads else None),
+                    added=moment(executor.added_ms or (manager.at_ms if manager else None)),
+                    removed=moment(executor.removed_ms),
+                    storage_bytes=manager.memory_bytes if manager else None,
+                )
+            )
+        return tuple(nodes)
+
+    def _executor(self, name: str, host: str) -> _Executor:
+        name = _executor_name(name)
+        if name not in self._executors:
+            self._executors[name] = _Executor(len(self._executors), host)
+        return self._executors[name]
+
+    def _configure(self, properties: dict[str, object]) -> None:
+        self.settings.update(kept_settings(properties))
+        self.databricks |= "spark.databricks.clusterUsageTags.clusterId" in properties
+        if re.fullmatch(r"[0-9]{13}", submitted := str(properties.get("spark.app.submitTime"))):
+            self.submitted_ms = int(submitted)
+
+    def _stage(self, info: events.StageInfo) -> StageLog:
+        stage = self.stages.get(info.id)
+        if stage is None:
+            job = next((job for job, stages in self.running_jobs.items() if info.id in stages), None)
+            stage = self.stages[info.id] = StageLog(info, job)
+        elif stage.info.tasks is None:  # Its tasks came first, because the submission was dropped.
+            stage.info = info
+        stage.info.submitted_ms = stage.info.submitted_ms or info.submitted_ms
+        return stage
+
+    def _stage_of(self, task: events.TaskStart) -> StageLog:
+        return self.stages.get(task.stage) or self._stage(
+            events.StageInfo(task.stage, name=f"stage {task.stage}")
+        )
+
+    def _complete_stage(self, info: events.StageInfo) -> None:
+        stage = self._stage(info)
+        stage.completed_ms, stage.succeeded = info.completed_ms, info.failure is None
+        scans = {self._scans[each.id] for each in info.accumulators if each.id in self._scans}
+        stage.scans = tuple(sorted(scans.union(stage.scans)))
+        stage.info.accumulators = []
+
+    def _end_task(self, event: events.TaskEnd) -> None:
+        self._running_tasks.pop(event.info.id, None)
+        self._attempt_count += 1
+        limits.check_attempts(self._attempt_count, self.source)
+        self._stage_of(event).add_finished(event, self._executor(event.info.executor, event.info.host).number)
+
+
+def _executor_name(name: str) -> str:
+    return "driver" if name in _DRIVER else name

@@ -1,0 +1,68 @@
+"""A Spark event log: one JSON event on each line."""
+
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from wavecast.errors import InputError
+from wavecast.readers.spark import events, verdict
+from wavecast.readers.spark.application import Application
+from wavecast.readers.spark.stages import StageGraph
+from wavecast.records import Run
+
+_EVENT = re.compile(rb'"Event" ?: ?"(?:SparkListener|org\.apache\.spark\.|DBCEventLogging|com\.databricks\.)')
+
+
+def recognises(head: bytes) -> bool:
+    return head.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{") and bool(_EVENT.search(head))
+
+
+def read(stream: BinaryIO, source: str) -> Iterator[Run]:
+    """One run, or several where logs were joined end to end."""
+    application = Application(source)
+    for event in events.events(stream, source):
+        if application.start and _begins_another(application, event):
+            yield _run(application)
+            application = Application(source)
+        application.add(event)
+    yield _run(application)
+
+
+def _begins_another(application: Application, event: object) -> bool:
+    if isinstance(event, events.ApplicationStart):
+        return event != application.start
+    return isinstance(event, events.LogStart) and application.end is not None
+
+
+def _run(application: Application) -> Run:
+    start = application.start
+    if start is None:
+        raise InputError(
+            f"{application.source}: this Spark log has no application start event, so it is a later part of a "
+            "log, or was cut or reformatted. Give the whole log as Spark wrote it, or its rolling folder."
+        )
+    application.close()
+    graph = StageGraph(start.at_ms, application.block_bytes)
+    for log in application.stages.values():
+        graph.add(log)
+    stages = tuple(sorted(graph.stages.values(), key=lambda stage: stage.attempts.start[0]))
+    end_ms, submitted_ms = verdict.end_ms(application), application.submitted_ms
+    return Run(
+        source=application.source,
+        engine="spark",
+        scheduler="spark",
+        id=start.id or f"application-{start.at_ms}",
+        name=start.name,
+        status=verdict.status(application),
+        seconds=None if end_ms is None else max(end_ms - start.at_ms, 0) / 1000,
+        stages=stages,
+        nodes=application.nodes(start.at_ms),
+        startup_seconds=None if submitted_ms is None else max(start.at_ms - submitted_ms, 0) / 1000,
+        launched_at=start.at_ms / 1000,
+        input_bytes=graph.input_bytes(),
+        settings=application.settings,
+        attempt=None if start.attempt is None else str(start.attempt),
+        version=application.version,
+        input_paths=tuple(dict.fromkeys(name for stage in stages for name in stage.inputs)),
+        warnings=tuple(verdict.notices(application, stages)),
+    )

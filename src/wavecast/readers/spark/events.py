@@ -1,0 +1,304 @@
+"""The fields of Spark's listener events that are used, as `JsonProtocol` names them. The rest is never built."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Any, BinaryIO
+
+import msgspec
+from msgspec import Meta, Raw, Struct, field
+
+from wavecast.errors import InputError
+from wavecast.readers import limits
+
+Count = Annotated[int, Meta(ge=-1, lt=2**31)]
+Long = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+UNKNOWN = float("nan")
+
+
+class LogStart(Struct):
+    version: str | None = field(name="Spark Version", default=None)
+
+
+class DatabricksStart(LogStart):
+    pass
+
+
+class ApplicationStart(Struct):
+    at_ms: Long = field(name="Timestamp")
+    name: str = field(name="App Name", default="")
+    id: str | None = field(name="App ID", default=None)
+    attempt: str | int | None = field(name="App Attempt ID", default=None)
+
+
+class ApplicationEnd(Struct):
+    at_ms: Long = field(name="Timestamp")
+    exit_code: int | None = field(name="ExitCode", default=None)
+
+
+class Environment(Struct):
+    properties: dict[str, Any] = field(name="Spark Properties", default_factory=dict)
+
+
+class ExecutorInfo(Struct):
+    host: str = field(name="Host", default="")
+    cores: Count | None = field(name="Total Cores", default=None)
+
+
+class ExecutorAdded(Struct):
+    executor: str = field(name="Executor ID")
+    info: ExecutorInfo = field(name="Executor Info")
+    at_ms: Long | None = field(name="Timestamp", default=None)
+
+
+class ExecutorRemoved(Struct):
+    executor: str = field(name="Executor ID")
+    at_ms: Long | None = field(name="Timestamp", default=None)
+
+
+class BlockManager(Struct):
+    executor: str = field(name="Executor ID")
+    host: str = field(name="Host", default="")
+
+
+class BlockManagerAdded(Struct):
+    manager: BlockManager = field(name="Block Manager ID")
+    memory_bytes: Long | None = field(name="Maximum Memory", default=None)
+    at_ms: Long | None = field(name="Timestamp", default=None)
+
+
+class JobStart(Struct):
+    job: Count = field(name="Job ID")
+    stages: list[Count] = field(name="Stage IDs", default_factory=list)
+
+
+class Failure(Struct):
+    message: str | None = field(name="Message", default=None)
+
+
+class JobResult(Struct):
+    result: str = field(name="Result")
+    failure: Failure | None = field(name="Exception", default=None)
+
+
+class JobEnd(Struct):
+    job: Count = field(name="Job ID")
+    result: JobResult = field(name="Job Result")
+    at_ms: Long | None = field(name="Completion Time", default=None)
+
+
+class StorageLevel(Struct):
+    disk: bool = field(name="Use Disk", default=False)
+    memory: bool = field(name="Use Memory", default=False)
+
+
+class Rdd(Struct):
+    id: Count = field(name="RDD ID")
+    name: str = field(name="Name", default="")
+    scope: str | None = field(name="Scope", default=None)
+    parents: list[Count] | None = field(name="Parent IDs", default=None)
+    """None before Spark 1.4."""
+    level: StorageLevel = field(name="Storage Level", default_factory=StorageLevel)
+    partitions: Count = field(name="Number of Partitions", default=0)
+
+
+class Accumulator(Struct):
+    id: int | None = field(name="ID", default=None)
+
+
+class StageInfo(Struct):
+    id: Count = field(name="Stage ID")
+    attempt: Count = field(name="Stage Attempt ID", default=0)
+    name: str = field(name="Stage Name", default="")
+    tasks: Count | None = field(name="Number of Tasks", default=None)
+    rdds: list[Rdd] = field(name="RDD Info", default_factory=list)
+    parents: list[Count] | None = field(name="Parent IDs", default=None)
+    submitted_ms: Long | None = field(name="Submission Time", default=None)
+    completed_ms: Long | None = field(name="Completion Time", default=None)
+    failure: str | None = field(name="Failure Reason", default=None)
+    accumulators: list[Accumulator] = field(name="Accumulables", default_factory=list)
+
+
+class StageSubmitted(Struct):
+    info: StageInfo = field(name="Stage Info")
+
+
+class StageCompleted(Struct):
+    info: StageInfo = field(name="Stage Info")
+
+
+class TaskInfo(Struct):
+    id: Long = field(name="Task ID")
+    index: Count = field(name="Index")
+    start_ms: Long = field(name="Launch Time")
+    executor: str = field(name="Executor ID")
+    partition: Count = field(name="Partition ID", default=-1)
+    """Logged since Spark 3.3."""
+    end_ms: Long = field(name="Finish Time", default=0)
+    host: str = field(name="Host", default="")
+    locality: str = field(name="Locality", default="")
+    speculative: bool = field(name="Speculative", default=False)
+    accumulators: Raw = field(name="Accumulables", default=Raw())
+
+
+class Input(Struct, frozen=True):
+    method: str | None = field(name="Data Read Method", default=None)
+    size: float = field(name="Bytes Read", default=0)
+    records: float = field(name="Records Read", default=0)
+
+
+class Output(Struct, frozen=True):
+    size: float = field(name="Bytes Written", default=0)
+    records: float = field(name="Records Written", default=0)
+
+
+class ShuffleRead(Struct, frozen=True):
+    remote_bytes: float = field(name="Remote Bytes Read", default=0)
+    local_bytes: float = field(name="Local Bytes Read", default=0)
+    wait_ms: float = field(name="Fetch Wait Time", default=0)
+    records: float = field(name="Total Records Read", default=0)
+
+
+class ShuffleWrite(Struct, frozen=True):
+    size: float = field(name="Shuffle Bytes Written", default=0)
+    time_ns: float = field(name="Shuffle Write Time", default=0)
+    records: float = field(name="Shuffle Records Written", default=0)
+
+
+class BlockStatus(Struct):
+    memory_bytes: float = field(name="Memory Size", default=0)
+    disk_bytes: float = field(name="Disk Size", default=0)
+
+
+class Block(Struct):
+    id: str = field(name="Block ID")
+    status: BlockStatus = field(name="Status")
+
+
+class BlockUpdate(BlockStatus):
+    id: str = field(name="Block ID", default="")
+
+
+class BlockUpdated(Struct):
+    block: BlockUpdate = field(name="Block Updated Info")
+
+
+class TaskMetrics(Struct):
+    """Spark 1 leaves out a group whose values are all zero."""
+
+    deserialize_ms: float = field(name="Executor Deserialize Time", default=UNKNOWN)
+    run_ms: float = field(name="Executor Run Time", default=UNKNOWN)
+    cpu_ns: float = field(name="Executor CPU Time", default=UNKNOWN)
+    gc_ms: float = field(name="JVM GC Time", default=UNKNOWN)
+    peak_memory_bytes: float | None = field(name="Peak Execution Memory", default=None)
+    result_bytes: float = field(name="Result Size", default=UNKNOWN)
+    spilled_bytes: float = field(name="Disk Bytes Spilled", default=UNKNOWN)
+    input: Input = field(name="Input Metrics", default=Input())
+    output: Output = field(name="Output Metrics", default=Output())
+    shuffle_read: ShuffleRead = field(name="Shuffle Read Metrics", default=ShuffleRead())
+    shuffle_write: ShuffleWrite = field(name="Shuffle Write Metrics", default=ShuffleWrite())
+    blocks: list[Block] = field(name="Updated Blocks", default_factory=list)
+
+
+class TaskStart(Struct):
+    stage: Count = field(name="Stage ID")
+    info: TaskInfo = field(name="Task Info")
+    stage_attempt: Count = field(name="Stage Attempt ID", default=0)
+
+
+class EndReason(Struct):
+    reason: str = field(name="Reason")
+
+
+class TaskEnd(TaskStart, kw_only=True):
+    end: EndReason = field(name="Task End Reason")
+    type: str = field(name="Task Type", default="")
+    metrics: TaskMetrics | None = field(name="Task Metrics", default=None)
+
+
+class PlanMetric(Struct, rename="camel"):
+    accumulator_id: int
+
+
+class PlanMetadata(Struct):
+    location: str | None = field(name="Location", default=None)
+
+
+class PlanNode(Struct, rename="camel"):
+    node_name: str = ""
+    simple_string: str = ""
+    children: list["PlanNode"] = []
+    metadata: PlanMetadata | None = None
+    metrics: list[PlanMetric] = []
+
+
+class SqlPlan(Struct):
+    root: PlanNode = field(name="sparkPlanInfo")
+
+
+class _Named(Struct):
+    event: str = field(name="Event")
+
+
+_SQL = "org.apache.spark.sql.execution.ui.SparkListenerSQL"
+_KINDS: dict[str, type[Struct]] = {
+    "SparkListenerLogStart": LogStart,
+    "DBCEventLoggingListenerMetadata": DatabricksStart,
+    "SparkListenerApplicationStart": ApplicationStart,
+    "SparkListenerApplicationEnd": ApplicationEnd,
+    "SparkListenerEnvironmentUpdate": Environment,
+    "SparkListenerExecutorAdded": ExecutorAdded,
+    "SparkListenerExecutorRemoved": ExecutorRemoved,
+    "SparkListenerBlockManagerAdded": BlockManagerAdded,
+    "SparkListenerBlockUpdated": BlockUpdated,
+    "SparkListenerJobStart": JobStart,
+    "SparkListenerJobEnd": JobEnd,
+    "SparkListenerStageSubmitted": StageSubmitted,
+    "SparkListenerStageCompleted": StageCompleted,
+    "SparkListenerTaskStart": TaskStart,
+    "SparkListenerTaskEnd": TaskEnd,
+    f"{_SQL}ExecutionStart": SqlPlan,
+    f"{_SQL}AdaptiveExecutionUpdate": SqlPlan,
+}
+_DECODERS = {name.encode(): msgspec.json.Decoder(kind) for name, kind in _KINDS.items()}
+_NAMED = msgspec.json.Decoder(_Named)
+_LEADING_NAME = re.compile(rb'\{"Event":"([^"]{1,200})"')
+_BOM = b"\xef\xbb\xbf"
+
+
+class Unreadable(Struct):
+    """Stands for a line that is not a whole event."""
+
+    place: str
+
+
+def events(stream: BinaryIO, source: str) -> Iterator[Struct]:
+    """The events of known kinds. A last line that was cut short is left out, as Spark's own replay does."""
+    unreadable = 0
+    for number, line in enumerate(limits.lines(stream, source), 1):
+        try:
+            if event := _decode(line.removeprefix(_BOM) if number == 1 else line):
+                yield event
+        except RecursionError:
+            if _SQL.encode() not in line[:200]:  # A plan only names the inputs, so the run can do without it.
+                raise InputError(
+                    f"{source}, line {number:,}: the JSON is nested deeper than any Spark event. "
+                    "Copy the log again, or remove that line."
+                ) from None
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            if line.endswith(b"\n") and not line.isspace():
+                unreadable += 1
+                if unreadable > limits.MAX_UNREADABLE_LINES:
+                    raise InputError(
+                        f"{source}, line {number:,}: more than {limits.MAX_UNREADABLE_LINES:,} lines are not "
+                        "Spark events. Give the log as Spark wrote it, with one JSON event on each line."
+                    ) from None
+                yield Unreadable(f"line {number:,}")
+
+
+def _decode(line: bytes) -> Struct | None:
+    # Spark writes the name first, so an event of no interest costs no parsing.
+    leading = _LEADING_NAME.match(line)
+    if not leading and line.isspace():
+        return None
+    decoder = _DECODERS.get(leading[1] if leading else _NAMED.decode(line).event.encode())
+    return decoder.decode(line) if decoder else None

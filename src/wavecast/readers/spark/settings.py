@@ -1,0 +1,41 @@
+"""The only properties that leave a Spark log. They are listed by exact name, so that no secret can."""
+
+import re
+from collections.abc import Mapping
+
+_KEPT = frozenset(
+    f"spark.{name}"
+    for name in """
+    executor.instances executor.cores executor.memory executor.memoryOverhead executor.memoryOverheadFactor
+    executor.pyspark.memory cores.max task.cpus task.maxFailures driver.cores driver.memory submit.deployMode
+    dynamicAllocation.enabled dynamicAllocation.minExecutors dynamicAllocation.maxExecutors
+    dynamicAllocation.initialExecutors dynamicAllocation.executorAllocationRatio
+    dynamicAllocation.executorIdleTimeout dynamicAllocation.cachedExecutorIdleTimeout
+    dynamicAllocation.schedulerBacklogTimeout dynamicAllocation.sustainedSchedulerBacklogTimeout
+    dynamicAllocation.shuffleTracking.enabled shuffle.service.enabled
+    default.parallelism sql.shuffle.partitions sql.autoBroadcastJoinThreshold
+    sql.files.maxPartitionBytes sql.files.openCostInBytes sql.files.minPartitionNum sql.files.maxPartitionNum
+    sql.adaptive.enabled sql.adaptive.advisoryPartitionSizeInBytes sql.adaptive.skewJoin.enabled
+    sql.adaptive.coalescePartitions.enabled sql.adaptive.coalescePartitions.initialPartitionNum
+    sql.adaptive.coalescePartitions.minPartitionSize sql.adaptive.coalescePartitions.parallelismFirst
+    memory.fraction memory.storageFraction memory.offHeap.enabled memory.offHeap.size
+    storage.memoryFraction shuffle.memoryFraction
+    speculation speculation.multiplier speculation.quantile speculation.interval
+    locality.wait scheduler.mode scheduler.minRegisteredResourcesRatio
+    scheduler.maxRegisteredResourcesWaitingTime
+    """.split()  # noqa: SIM905
+)
+_RENAMED = {"spark.yarn.executor.memoryOverhead": "spark.executor.memoryOverhead"}
+_VALUE = re.compile(r"[\w.+ -]{1,40}")
+_MASTER = re.compile(r"local(?:-cluster)?(?:\[[\d*, ]{1,40}\])?|[a-z][\w-]{0,20}")
+
+
+def kept_settings(properties: Mapping[str, object]) -> dict[str, str]:
+    settings = {}
+    for logged, value in properties.items():
+        name, text = _RENAMED.get(logged, logged), str(value).strip()
+        if name in _KEPT and _VALUE.fullmatch(text):
+            settings[name] = text
+        elif name == "spark.master" and (kind := _MASTER.match(text)):
+            settings[name] = kind[0]
+    return settings

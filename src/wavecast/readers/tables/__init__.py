@@ -1,0 +1,1 @@
+"""Tables typed by people: one row for each task, or one for each run."""
