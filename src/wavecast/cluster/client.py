@@ -19,10 +19,10 @@ from wavecast.progress import Progress, silent
 COMMAND_SECONDS = 600.0
 """The time allowed for anything but a job."""
 
-_SUBMITTED = re.compile(r"Submitted application (application_\d+_\d+)")
-_JOB = re.compile(
-    r"(?:Running job:|Submitting tokens for job:|Submitted application) (?:job|application)(_\d+_\d+)"
+_SUBMITTED = re.compile(
+    r"(?:tokens for job: job|Running job: job|Submitted application application)(_\d+_\d+)"
 )
+_PRINTS_FILES = {"fs", "dfs", "logs"}
 _PERCENT = re.compile(r"\bmap (\d+)% reduce (\d+)%")
 _PROPERTY_REFERENCE = re.compile(r"\$\{([^}]+)\}")
 
@@ -38,7 +38,7 @@ class JobFiles:
 
 @dataclass(frozen=True)
 class HadoopClient:
-    """`bin_dir` holds `hadoop`, `yarn` and `mapred`; None means the PATH. `env` is added to the environment."""
+    """`bin_dir` holds `hadoop` and `yarn` (None: they are on the PATH). `env` adds to the environment."""
 
     bin_dir: Path | None = None
     queue: str | None = None
@@ -63,10 +63,12 @@ class HadoopClient:
         on_line: LineWatcher | None = None,
     ) -> Finished:
         """Run a command. On Ctrl-C or a time-out it ends, and so do the YARN applications it submitted."""
-        applications: list[str] = []
+        applications: set[str] = set()
 
         def watch(line: str) -> None:
-            applications.extend(_SUBMITTED.findall(line))
+            # A file that is being printed may well speak of other people's applications.
+            if _PRINTS_FILES.isdisjoint(command[1:2]):
+                applications.update(f"application{number}" for number in _SUBMITTED.findall(line))
             if on_line:
                 on_line(line)
 
@@ -74,8 +76,8 @@ class HadoopClient:
         try:
             finished = run_command(arguments, self._environment(), timeout_seconds, watch)
         except BaseException:
-            for application in applications:
-                self.run(["yarn", "application", "-kill", application], timeout_seconds=60, check=False)
+            if applications:
+                self.run(["yarn", "application", "-kill", *applications], timeout_seconds=60, check=False)
             raise
         if check and finished.code:
             raise ClusterError(f"`{shlex.join(command)}` failed (exit {finished.code}):\n{finished.tail()}")
@@ -123,7 +125,7 @@ class HadoopClient:
         job_ids: dict[str, None] = {}
 
         def watch(line: str) -> None:
-            job_ids.update(dict.fromkeys(f"job{number}" for number in _JOB.findall(line)))
+            job_ids.update(dict.fromkeys(f"job{number}" for number in _SUBMITTED.findall(line)))
             if percent := _PERCENT.search(line):
                 progress(what, (int(percent[1]) + int(percent[2])) // 2, 100)
 

@@ -1,0 +1,134 @@
+"""`wavecast lab`: a real Hadoop cluster on this machine."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from wavecast.cli.options import Json
+from wavecast.cli.output import emit, progress_bar
+from wavecast.errors import InputError
+from wavecast.progress import Progress
+
+app = Typer(
+    help="Run a real Hadoop cluster on this machine, to try it all on. WAVECAST_LAB_DIR chooses its folder.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+Settings = Annotated[
+    list[str] | None, Option("-D", metavar="NAME=VALUE", help="A Hadoop setting. Repeatable.")
+]
+
+
+@app.command()
+def up(
+    nodes: Annotated[int, Option(metavar="N", help="Node managers.")] = 2,
+    slots_per_node: Annotated[int, Option(metavar="K", help="Tasks that a node runs at once.")] = 1,
+    node_rate: Annotated[
+        str | None, Option(metavar="SPEED", help="Each node's speed to the others, such as 100Mbit.")
+    ] = None,
+    link_rate: Annotated[
+        str | None, Option(metavar="SPEED", help="The capacity that all traffic between nodes shares.")
+    ] = None,
+    pin_cores: Annotated[
+        bool, Option("--pin-cores", help="Keep each node on cores of its own, one to a slot.")
+    ] = False,
+    history_port: Annotated[
+        int | None,
+        Option(metavar="PORT", help="Open the history server on 127.0.0.1. 0 takes any free port."),
+    ] = None,
+    settings: Settings = None,
+    as_json: Json = False,
+) -> None:
+    """Start HDFS, YARN and the history server. The first start fetches Hadoop with Maven."""
+    from wavecast.cluster import lab
+
+    with _working() as progress:
+        result = lab.up(
+            nodes,
+            slots_per_node,
+            node_rate=node_rate,
+            link_rate=link_rate,
+            pin_cores=pin_cores,
+            history_port=history_port,
+            settings=_pairs(settings),
+            progress=progress,
+        )
+    emit(result, as_json=as_json)
+
+
+@app.command()
+def status(as_json: Json = False) -> None:
+    """Say whether the lab is up, and how to use it."""
+    from wavecast.cluster import lab
+
+    emit(lab.status(), as_json=as_json)
+
+
+@app.command()
+def down(
+    purge: Annotated[bool, Option("--purge", help="Also delete the lab's HDFS and logs.")] = False,
+    as_json: Json = False,
+) -> None:
+    """End every process of the lab."""
+    from wavecast.cluster import lab
+
+    emit(lab.down(purge=purge), as_json=as_json)
+
+
+@app.command()
+def run(
+    job: Annotated[str, Argument(metavar="wordcount|terasort|empty", show_default=False)],
+    data: Annotated[str, Option(metavar="SIZE", help="How much input to generate.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Where the job's history and configuration go.")],
+    split_size: Annotated[str, Option(metavar="SIZE", help="Input for each map.")] = "32MiB",
+    reducers: Annotated[int | None, Option(metavar="N", help="By default, one for each slot.")] = None,
+    slowstart: Annotated[
+        float | None,
+        Option(metavar="F", help="The share of maps that finish before reducers start (0.05; for empty, 1)."),
+    ] = None,
+    settings: Settings = None,
+    as_json: Json = False,
+) -> None:
+    """Generate data, run one job on it, and keep that job's history."""
+    from wavecast.cluster import lab
+
+    with _working() as progress:
+        result = lab.run(
+            job,
+            data=data,
+            out=out,
+            split_size=split_size,
+            reducers=reducers,
+            slowstart=slowstart,
+            settings=_pairs(settings),
+            progress=progress,
+        )
+    emit(result, as_json=as_json)
+
+
+@contextmanager
+def _working() -> Iterator[Progress]:
+    """Show progress, and clean up after `kill` or a closed terminal as after Ctrl-C."""
+    endings = [
+        number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) == signal.SIG_DFL
+    ]
+    for number in endings:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        with progress_bar(log_steps=True) as progress:
+            yield progress
+    finally:
+        for number in endings:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _pairs(settings: list[str] | None) -> dict[str, str]:
+    for setting in settings or []:
+        if "=" not in setting:
+            raise InputError(f"-D: {setting!r} has no value. Write it like -D mapreduce.task.io.sort.mb=200.")
+    return dict(setting.split("=", 1) for setting in settings or [])

@@ -1,0 +1,39 @@
+"""What `lab up`, `lab status` and `lab down` say."""
+
+import shlex
+from typing import TYPE_CHECKING
+
+from wavecast.render.summary import Facts, Paste, Summary
+from wavecast.units import format_count
+
+if TYPE_CHECKING:
+    from wavecast.cluster.lab import LabStatus
+
+
+def summarise(result: "LabStatus") -> Summary:
+    if not result.running:
+        return Summary("The lab is down.", f"`wavecast lab up` starts it in {result.folder}.")
+    facts = {
+        "Folder": result.folder,
+        "Jobs running": str(result.running_jobs),
+        "Each node's speed": _speed(result.node_bytes_per_second),
+        "Shared link": _speed(result.link_bytes_per_second),
+        "History server": result.history_url,
+    }
+    own_jobs = (
+        f'unset HADOOP_CONF_DIR\nexport PATH={shlex.quote(result.bin or "")}:"$PATH"\nhadoop jar {result.examples_jar} pi 4 1000'
+    )
+    return Summary(
+        f"The lab is {'up' if result.healthy else 'up, but not ready'}: Hadoop {result.hadoop_version} on "
+        f"{format_count(result.nodes, 'node')} with {format_count(result.slots_per_node, 'slot')} each.",
+        blocks=(
+            Facts("Lab", tuple((label, value) for label, value in facts.items() if value)),
+            Paste("Record a run", "wavecast lab run wordcount --data 64MiB --split-size 8MiB --out small"),
+            Paste("Or use Hadoop's own commands", own_jobs),
+        ),
+        warnings=result.warnings,
+    )
+
+
+def _speed(bytes_per_second: int | None) -> str | None:
+    return f"{bytes_per_second * 8 / 1e6:g} Mbit/s" if bytes_per_second else None
