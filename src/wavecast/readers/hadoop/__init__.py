@@ -1,0 +1,1 @@
+"""Readers of Hadoop MapReduce logs. Each format fills a `Ledger`, and `assemble` turns that into a run."""

@@ -1,0 +1,44 @@
+"""The events of an Avro-Json history: one to a line."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from wavecast.readers.hadoop.assemble import damaged
+from wavecast.readers.hadoop.jhist_events import ENDS, JOB_EVENTS, STARTS, Body, record
+from wavecast.readers.hadoop.ledger import Ledger
+
+_UNUSED = (b'{"type":"TASK_FINISHED"', b'{"type":"TASK_STARTED"')
+"""Half of a history's bytes, and they only repeat what the attempts' events say."""
+
+
+class _Event(msgspec.Struct, gc=False):
+    type: str
+    event: dict[str, Body]
+
+
+class _Kind(msgspec.Struct):
+    type: str
+
+
+def read_events(lines: Iterator[tuple[int, bytes]], ledger: Ledger) -> None:
+    decode = msgspec.json.Decoder(_Event).decode
+    for number, line in lines:
+        if line.startswith(_UNUSED) or line.isspace():
+            continue
+        try:
+            event = decode(line)
+            for body in event.event.values():
+                record(ledger, event.type, body)
+        except (ValueError, OverflowError, RecursionError, msgspec.DecodeError) as error:
+            if not _is_harmless(line):
+                raise damaged(ledger.source, f"line {number:,}", error) from None
+
+
+def _is_harmless(line: bytes) -> bool:
+    """Whether a line that failed is a new kind of event with fields of its own, or the cut end of the file."""
+    try:
+        kind = msgspec.json.decode(line, type=_Kind).type
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        return not line.endswith(b"\n")
+    return kind not in STARTS and kind not in ENDS and kind not in JOB_EVENTS
