@@ -57,7 +57,7 @@ class Copies:
         return _peak(self.start, self.copy_end)
 
     def capacity_bytes_per_second(self, free_bytes_per_second: float) -> float | None:
-        """The `h` at which reducers, each at its free speed or its share of `h`, move the bytes that they did."""
+        """The `h` at which reducers, each at its free speed or its share of `h`, move what they did."""
         if self.reducer_bytes is None or self.early.all():
             return None
         # Early reducers fetched an unknown part beforehand, so the count begins when they are done.

@@ -140,7 +140,7 @@ class Boundary(Result):
 
 
 def remote_share(nodes: int) -> float:
-    """The share of a reducer's bytes that lie on other nodes. One node is taken as two: it shows no network."""
+    """The share of a reducer's bytes that lie on other nodes. One node, which has none, counts as two."""
     return 1 - 1 / max(nodes, 2)
 
 

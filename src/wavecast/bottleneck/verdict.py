@@ -20,6 +20,7 @@ from scipy.special import stdtrit
 from wavecast.bottleneck.copies import Copies, copies_of
 from wavecast.bottleneck.limits import Boundary, MeasuredSize, remote_share
 from wavecast.errors import InputError
+from wavecast.readers import read_logs
 from wavecast.records import Run
 from wavecast.results import Notice
 from wavecast.storage import PathLike
@@ -32,8 +33,6 @@ _SLOWSTART = "-Dmapreduce.job.reduce.slowstart.completedmaps=1.0"
 
 def boundary(logs: Iterable[PathLike | Run], *, network_only: bool = False) -> Boundary:
     """Say whether the copy meets a bottleneck between the smallest and the largest of these runs."""
-    from wavecast.readers import read_logs
-
     given = list(logs)
     runs = [log for log in given if isinstance(log, Run)]
     paths = [log for log in given if not isinstance(log, Run)]
@@ -183,8 +182,8 @@ def _cautions(small: MeasuredSize, large: MeasuredSize, whole: bool, network_onl
         yield Notice(
             "local-share",
             f"A reducer fetches {remote_share(small.nodes):.0%} of its bytes from other nodes on "
-            f"{small.nodes:,} nodes and {remote_share(large.nodes):.0%} on {large.nodes:,}, which alone could "
-            "slow the copy this much. If the network sets the pace, add --network-only.",
+            f"{small.nodes:,} nodes and {remote_share(large.nodes):.0%} on {large.nodes:,}, which alone "
+            "could slow the copy this much. If the network sets the pace, add --network-only.",
         )
 
 
@@ -210,9 +209,9 @@ def _full_or_partial(found: Boundary, small_runs: Sequence[Copies], large_runs: 
     )
     if idle_large / idle_small < math.sqrt(_EQUAL):
         message = (
-            f"The large run's reduce phase is {large.stretch / small.stretch - 1:.0%} longer than its reducers' "
-            f"mean explains, through slow reducers and not idle slots. Run the empty job on {large.nodes:,} "
-            "nodes again, with three waves of reducers."
+            f"The large run's reduce phase is {large.stretch / small.stretch - 1:.0%} longer than its "
+            "reducers' mean explains, through slow reducers and not idle slots. Run the empty job on "
+            f"{large.nodes:,} nodes again, with three waves of reducers."
         )
         return replace(found, warnings=(Notice("wide-spread", message), *found.warnings))
     copiers = max(math.ceil(run.peak_copiers * run.nodes / run.slots) for run in large_runs)
