@@ -7,7 +7,7 @@ from wavecast.readers.hadoop import clocks, counters
 from wavecast.readers.hadoop.ledger import MAP, REDUCE, TASKS_PER_STAGE, Ledger
 from wavecast.readers.hadoop.timeline import Timeline, join
 from wavecast.readers.hadoop.workers import Workers, find_workers
-from wavecast.records import Attempts, Flags, Floats, Ints, Outcome, Run, Stage
+from wavecast.records import Attempts, Flags, Outcome, Run, Stage
 from wavecast.results import Notice
 
 _STRAY_MS = 60_000
@@ -31,7 +31,7 @@ def assemble(ledger: Ledger) -> Run:
         raise damaged(ledger.source, f"the end of {ledger.id[:80]!r}", "the job finishes before its launch")
     timeline = join(ledger)
     workers = find_workers(ledger, timeline.places)
-    notices = list(ledger.notices)
+    notices = []
     if ledger.scheduler == "slots":
         notices += clocks.correct_task_trackers(timeline, ledger, workers)
     notices += clocks.drop_skewed_phases(timeline, workers)
@@ -72,17 +72,15 @@ def _stages(ledger: Ledger, timeline: Timeline, workers: Workers) -> tuple[Stage
     ended = timeline.outcome != Outcome.UNFINISHED
     timeline.end = np.where(ended, np.fmax(timeline.end, timeline.start), np.nan)
     origin_ms = ledger.launch_ms if ledger.launch_ms > 0 else timeline.start.min(initial=np.inf)
-    counted = ledger.counters.columns(filter(counters.gives_metric, ledger.counters.names), ledger.end_count)
-    probed = ledger.probe.columns(ledger.probe.names, ledger.end_count)
     kinds, tasks = np.divmod(timeline.task_key, TASKS_PER_STAGE)
     has_reducers = ledger.declared_reduces > 0 or bool((kinds == REDUCE).any())
 
     def attempts(kind: int) -> Attempts:
         rows = np.flatnonzero(usable & (kinds == kind))
         rows = rows[np.argsort(timeline.start[rows], kind="stable")]
-        probe = _taken(probed, timeline.end_row[rows])
+        probe = ledger.probe.columns(timeline.end_row[rows])
         metrics = counters.metrics(
-            _taken(counted, timeline.end_row[rows]),
+            ledger.counters.columns(timeline.end_row[rows]),
             probe,
             of_maps=kind == MAP,
             writes_output=not has_reducers,
@@ -111,11 +109,6 @@ def _stages(ledger: Ledger, timeline: Timeline, workers: Workers) -> tuple[Stage
 
 def _count(declared: int) -> int | None:
     return declared if declared >= 0 else None
-
-
-def _taken(columns: dict[str, Floats], rows: Ints) -> dict[str, Floats]:
-    taken = ((name, column[rows]) for name, column in columns.items())
-    return {name: column for name, column in taken if not np.isnan(column).all()}
 
 
 def _usable(ledger: Ledger, timeline: Timeline) -> Flags:

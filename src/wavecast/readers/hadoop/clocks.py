@@ -20,7 +20,8 @@ def correct_task_trackers(timeline: Timeline, ledger: Ledger, workers: Workers) 
         attempt's end − task's finish  ≤  offset  ≤  attempt's start − task's start
 
     Where that excludes zero, the worker's times are moved by the upper bound, since a first attempt starts
-    within moments of its task. A worker that ran no first attempt is moved by the lower bound.
+    within moments of its task. A worker that ran no first attempt is moved by the lower bound. Where no
+    one offset fits, the clock drifted, and the offset is interpolated between the bounds of its attempts.
     """
     node, count = workers.of_attempt, len(workers.nodes)
     tasks = timeline.task_key.tolist()
@@ -35,25 +36,37 @@ def correct_task_trackers(timeline: Timeline, ledger: Ledger, workers: Workers) 
     skewed = (lower > TOLERANCE_MS) | (upper < -TOLERANCE_MS)
     if not skewed.any():
         return []
-    estimates = np.where(np.isnan(close_upper), np.fmin(lower, upper), upper)
-    offsets = np.where(skewed, estimates, 0)
+    offsets = np.where(skewed, np.where(np.isnan(close_upper), np.fmin(lower, upper), upper), 0)
+    drifting = np.flatnonzero(skewed & (lower > upper + TOLERANCE_MS))
+    moments = np.column_stack([timeline.start, timeline.end, *timeline.phases.values()])
+    shifts = np.repeat(offsets[node, np.newaxis], moments.shape[1], axis=1)
+    for worker in drifting:
+        mine = node == worker
+        starts, ends = mine & succeeded & first_try, mine & succeeded
+        times = np.concatenate([timeline.start[starts], timeline.end[ends]])
+        ahead = np.concatenate([after_start[starts], after_finish[ends]])
+        known = np.flatnonzero(~np.isnan(ahead))
+        known = known[np.argsort(times[known])]
+        shifts[mine] = np.interp(moments[mine], times[known], ahead[known])
 
-    shift = offsets[node]
-    for times in (timeline.start, timeline.end):
-        # The job tracker itself times some of the attempts that it gives up on.
-        moved = times - shift
-        on_master_clock = ~succeeded & (_outside(times, ledger) < _outside(moved, ledger))
-        times[:] = np.where(on_master_clock, times, moved)
-    for moments in timeline.phases.values():
-        moments -= shift
-    return [
-        Notice(
-            "clock-skew",
-            f"The clocks of {skewed.sum()} of {count} workers were up to {np.abs(offsets).max() / 1000:,.0f} s "
-            "off the job tracker's. Their attempts were moved onto its clock, and keep their durations. "
-            "Synchronise the clocks (NTP) for exact start times.",
-        )
-    ]
+    moved = moments - shifts
+    # The job tracker itself times some of the attempts that it gives up on.
+    on_its_clock = ~succeeded[:, np.newaxis] & (_outside(moments, ledger) < _outside(moved, ledger))
+    timeline.start, timeline.end, *phases = np.where(on_its_clock, moments, moved).T.copy()
+    timeline.phases = dict(zip(timeline.phases, phases, strict=True))
+
+    largest_seconds = np.nanmax(np.abs(shifts[succeeded])) / 1000
+    durations = (
+        f"{len(drifting)} of those clocks also drifted, so durations there follow the job tracker's too"
+        if len(drifting)
+        else "Durations are not affected"
+    )
+    message = (
+        f"The clocks of {skewed.sum()} of {count} workers were up to {largest_seconds:,.0f} s off the job "
+        f"tracker's, and their attempts were moved onto it. {durations}. Synchronise the clocks (NTP) for "
+        "exact times."
+    )
+    return [Notice("clock-skew", message)]
 
 
 def drop_skewed_phases(timeline: Timeline, workers: Workers) -> list[Notice]:
@@ -73,14 +86,12 @@ def drop_skewed_phases(timeline: Timeline, workers: Workers) -> list[Notice]:
         moments[:] = np.where(dropped, np.nan, np.clip(moments, timeline.start, timeline.end))
     if not skewed.any():
         return []
-    return [
-        Notice(
-            "clock-skew",
-            f"On {skewed.sum()} of {count} workers, phases ended up to {np.nanmax(errors) / 1000:,.0f} s outside "
-            "their attempts, so the ends of their map, copy and sort phases were dropped. Task times are not "
-            "affected. Synchronise the clocks (NTP) and run again to learn the speed of the copy.",
-        )
-    ]
+    message = (
+        f"On {skewed.sum()} of {count} workers, phases ended up to {np.nanmax(errors) / 1000:,.0f} s outside "
+        "their attempts, so the ends of their map, copy and sort phases were dropped. Task times are not "
+        "affected. Synchronise the clocks (NTP) and run again to learn the speed of the copy."
+    )
+    return [Notice("clock-skew", message)]
 
 
 def _outside(times: Floats, ledger: Ledger) -> Floats:

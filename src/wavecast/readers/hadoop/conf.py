@@ -1,5 +1,6 @@
 """A job's `_conf.xml`: the settings, paths and workflow that its history lacks."""
 
+import io
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -10,20 +11,21 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
 from wavecast.errors import InputError
+from wavecast.readers import limits
 from wavecast.readers.hadoop.settings import allowed_settings, first_of
 from wavecast.records import Run
 
+_MAX_ELEMENTS = 500_000
 _ROOT = re.compile(rb"<configuration[\s>/]")
 _JOB_ID = re.compile(r"job_\d+_\d+", re.A)
 _ADJACENCY = "mapreduce.workflow.adjacency."
 _PATH = re.compile(r"(?:\\.|\{[^{}]*\}|[^,])+", re.S)
 """One of a list of paths: a comma that is escaped, or inside a glob's braces, does not end it."""
-_CREDENTIALS = re.compile(r"(?<=://)(?:[^/@]*@|[^/@:]*:(?!\d*(?:/|$))[^@]*@)+")
-"""`user@` or `key:secret@`. An AWS secret can hold slashes, so only a port number ends the search."""
-_CONTAINER = re.compile(r"(?:abfs|wasb)s?://[a-z0-9-]+@[^@]*")
+_HAS_PORT = re.compile(r"[^/@]*:\d+(/|$)")
+_CONTAINER = re.compile(r"(?:abfs|wasb)s?://[a-z0-9$-]+@[^@/]*(/.*)?", re.S)
 """On Azure, the part before the @ is the container."""
-_QUERY = re.compile(r"\?[^?]*=.*", re.S)
-"""A lone ? is a glob's wildcard."""
+_QUERY = re.compile(r"\?[^?/]*=.*", re.S)
+"""A ? with no = after it is a glob's wildcard."""
 
 
 @dataclass(frozen=True)
@@ -41,13 +43,15 @@ def recognises(head: bytes) -> bool:
 
 
 def read_conf(stream: BinaryIO, source: str) -> JobConf:
+    content = io.BytesIO(limits.document(stream, source))
     properties = {}
     try:
-        for _, element in iterparse(stream):
-            if element.tag == "property":
+        for count, (event, element) in enumerate(iterparse(content, ("start", "end"))):
+            if count > 2 * _MAX_ELEMENTS:
+                raise ValueError(f"it has more than {_MAX_ELEMENTS:,} elements")
+            if event == "end" and element.tag == "property":
                 properties[element.findtext("name", "").strip()] = element.findtext("value", "")
-                element.clear()
-    except (ParseError, DefusedXmlException, LookupError, ValueError) as error:
+    except (ParseError, LookupError, ValueError) as error:
         cause = "it declares XML entities" if isinstance(error, DefusedXmlException) else error
         raise InputError(
             f"{source}: the job's configuration cannot be read: {cause}. "
@@ -88,8 +92,13 @@ def with_conf(run: Run, conf: JobConf) -> Run:
 
 def _public(path: str) -> str:
     """The path without credentials or a query string."""
-    path = _QUERY.sub("", path.strip())
-    return path if _CONTAINER.fullmatch(path) else _CREDENTIALS.sub("", path)
+    scheme, mark, rest = path.strip().partition("://")
+    if "@" in rest and not _CONTAINER.fullmatch(path.strip()):
+        authority = rest.partition("/")[0]
+        # An AWS secret can hold slashes, so a colon that starts no port number reaches to the last @.
+        has_secret = ":" in authority and (scheme.startswith("s3") or not _HAS_PORT.match(rest))
+        rest = rest.rpartition("@")[2] if has_secret else rest[authority.rfind("@") + 1 :]
+    return _QUERY.sub("", scheme + mark + rest)
 
 
 def _workflow(properties: Mapping[str, str]) -> dict[str, str]:

@@ -2,7 +2,9 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -68,40 +70,57 @@ def gives_metric(name: str) -> bool:
     return name in _USED or name.endswith(("BYTES_READ", "BYTES_WRITTEN"))
 
 
+class _Block(NamedTuple):
+    names: tuple[str, ...]
+    is_kept: list[bool]
+    """For each name as the log lists them."""
+    rows: "array[int]"
+    cells: "array[int]"
+
+
 class Counters:
     """Counter values by row. Rows that list the same names share one block. A negative value is unknown."""
 
-    def __init__(self) -> None:
-        self._blocks: dict[tuple[str, ...], tuple[array[int], array[int]]] = {}
-        self.names: set[str] = set()
+    def __init__(self, keeps: Callable[[str], bool]) -> None:
+        self._keeps = keeps
+        self._names: set[str] = set()
+        self._blocks: dict[tuple[str, ...], _Block] = {}
 
-    def add(self, row: int, names: tuple[str, ...], values: list[int]) -> None:
-        rows, cells = self._blocks.get(names) or self._new_block(names)
-        cells.fromlist(values)
-        rows.append(row)
+    def admit(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Those of the names that are kept."""
+        kept = tuple(filter(self._keeps, names))
+        self._names.update(kept)
+        if len(self._names) > MAX_NAMES:
+            raise ValueError(f"attempts have more than {MAX_NAMES} different counters")
+        return kept
+
+    def add(self, row: int, names: tuple[str, ...], values: Iterable[int]) -> None:
+        block = self._blocks.get(names) or self._new_block(names)
+        block.cells.fromlist(list(compress(values, block.is_kept)))
+        block.rows.append(row)
 
     def add_table(self, first_row: int, names: tuple[str, ...], table: Ints) -> None:
-        rows, cells = self._blocks.get(names) or self._new_block(names)
-        cells.frombytes(table.tobytes())
-        rows.extend(range(first_row, first_row + len(table)))
+        """Consecutive rows of counters that were admitted."""
+        block = self._blocks.get(names) or self._new_block(names)
+        block.cells.frombytes(table.tobytes())
+        block.rows.frombytes(np.arange(first_row, first_row + len(table), dtype=np.int64).tobytes())
 
-    def _new_block(self, names: tuple[str, ...]) -> "tuple[array[int], array[int]]":
-        self.names.update(names)
-        if len(self.names) > MAX_NAMES:
-            raise ValueError(f"attempts have more than {MAX_NAMES} different counters")
-        return self._blocks.setdefault(names, (array("q"), array("q")))
+    def _new_block(self, names: tuple[str, ...]) -> _Block:
+        block = _Block(self.admit(names), [self._keeps(name) for name in names], array("q"), array("q"))
+        return self._blocks.setdefault(names, block)
 
-    def columns(self, names: Iterable[str], row_count: int) -> dict[str, Floats]:
-        """The named counters, NaN where unknown. Each has one extra NaN at its end, for row −1."""
-        wanted = set(names)
-        columns: dict[str, Floats] = defaultdict(lambda: np.full(row_count + 1, np.nan))
-        for block_names, (rows, cells) in self._blocks.items():
-            where = np.frombuffer(rows, np.int64)
-            table = np.frombuffer(cells, np.int64).reshape(len(rows), len(block_names))
-            for index, name in enumerate(block_names):
-                if name in wanted:
-                    values = table[:, index]
-                    columns[name][where] = np.where(values < 0, np.nan, values)
+    def columns(self, rows: Ints) -> dict[str, Floats]:
+        """Each counter that any of these rows has, NaN where unknown. Row −1 has none."""
+        known = np.flatnonzero(rows >= 0)
+        place_of_row = np.full(rows.max(initial=-1) + 2, -1)
+        place_of_row[rows[known]] = known
+        columns: dict[str, Floats] = defaultdict(lambda: np.full(len(rows), np.nan))
+        for block in self._blocks.values():
+            places = place_of_row.take(np.frombuffer(block.rows, np.int64), mode="clip")
+            table = np.frombuffer(block.cells, np.int64).reshape(len(places), len(block.names))
+            for name, values in zip(block.names, table.T, strict=True):
+                if (taken := (places >= 0) & (values >= 0)).any():
+                    columns[name][places[taken]] = values[taken]
         return dict(sorted(columns.items()))
 
 
@@ -120,7 +139,8 @@ def metrics(
 
 
 def _renamed(counters: dict[str, Floats], table: dict[Metric, tuple[str, float]]) -> dict[Metric, Floats]:
-    return {metric: counters[name] / per for metric, (name, per) in table.items() if name in counters}
+    found = ((metric, counters[name], per) for metric, (name, per) in table.items() if name in counters)
+    return {metric: column if per == 1 else column / per for metric, column, per in found}
 
 
 def _stored_bytes(counters: dict[str, Floats], name: str) -> Floats | None:

@@ -10,9 +10,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from wavecast.readers.hadoop.counters import Counters
+from wavecast.readers import limits
+from wavecast.readers.hadoop.counters import Counters, gives_metric
 from wavecast.records import Ints, Outcome, Scheduler, Status
-from wavecast.results import Notice
 
 MAP, REDUCE = 0, 1
 TASKS_PER_STAGE = 10**9
@@ -76,6 +76,13 @@ def attempt_key(attempt_id: str) -> int:
     raise ValueError(f"{attempt_id[:80]!r} is not an attempt's id")
 
 
+def attempt_keys(letters: Ints, tasks: Ints, tries: Ints) -> Ints:
+    """`attempt_key` for columns of ids that are already taken apart. −1 where one is not an attempt's."""
+    kinds = np.select([letters == ord(letter) for letter in KINDS], list(KINDS.values()), UNKNOWN)
+    valid = (kinds >= 0) & (tasks < TASKS_PER_STAGE) & (tries < ATTEMPTS_PER_TASK)
+    return np.where(valid, (kinds * TASKS_PER_STAGE + tasks) * ATTEMPTS_PER_TASK + tries, UNKNOWN)
+
+
 def task_key(task_id: str) -> int:
     """The key of any attempt of this task, divided by `ATTEMPTS_PER_TASK`."""
     return attempt_key(f"{task_id}_0") // ATTEMPTS_PER_TASK
@@ -114,20 +121,22 @@ class Ledger:
     masters: dict[str, Master] = field(default_factory=dict)
     """By application attempt, in order of start."""
     workflow: dict[str, str] = field(default_factory=dict)
-    notices: list[Notice] = field(default_factory=list)
     names: Names = field(default_factory=Names)
-    counters: Counters = field(default_factory=Counters)
+    counters: Counters = field(default_factory=lambda: Counters(gives_metric))
     """By row of the table of ends, as is `probe`."""
-    probe: Counters = field(default_factory=Counters)
+    probe: Counters = field(default_factory=lambda: Counters(bool))
     task_start_ms: dict[int, int] = field(default_factory=dict)
     """Hadoop 1: by task key, on the job tracker's clock, as is `task_finish_ms`."""
     task_finish_ms: dict[int, int] = field(default_factory=dict)
+    start_count: int = 0
     end_count: int = 0
     _starts: "array[int]" = field(default_factory=lambda: array("q"))
     _ends: "array[int]" = field(default_factory=lambda: array("q"))
 
     def add_start(self, key: int, time_ms: int, host: str, http_port: int, locality: str = "") -> None:
         self._starts.fromlist([key, time_ms, self.names[host], http_port, LOCALITIES.get(locality, UNKNOWN)])
+        self.start_count += 1
+        limits.check_attempts(self.start_count, self.source)
 
     def add_end(
         self,
@@ -147,18 +156,22 @@ class Ledger:
             [key, time_ms, outcome, names[host], port, names[rack], map_end_ms, copy_end_ms, sort_end_ms]
         )
         self.end_count += 1
+        limits.check_attempts(self.end_count, self.source)
         return self.end_count - 1
 
     def add_tables(self, starts: Ints, ends: Ints) -> None:
         self._starts.frombytes(starts.tobytes())
         self._ends.frombytes(ends.tobytes())
+        self.start_count += len(starts)
         self.end_count += len(ends)
+        limits.check_attempts(max(self.start_count, self.end_count), self.source)
 
     def time_task(self, key: int, start_ms: int = 0, finish_ms: int = 0) -> None:
         if start_ms > 0:
             self.task_start_ms.setdefault(key, start_ms)
         if finish_ms > 0:
             self.task_finish_ms[key] = finish_ms
+        limits.check_attempts(max(len(self.task_start_ms), len(self.task_finish_ms)), self.source)
 
     def set_workflow(self, **parts: str) -> None:
         self.workflow |= {name: value for name, value in parts.items() if value}
