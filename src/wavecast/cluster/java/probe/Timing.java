@@ -1,0 +1,37 @@
+package wavecast.probe;
+
+import org.apache.hadoop.mapred.Reporter;
+import org.apache.hadoop.mapreduce.TaskAttemptContext;
+
+/** The probe's counters. */
+public enum Timing {
+  READ_NANOS,
+  COLLECT_NANOS,
+  SPILL_NANOS,
+  MERGE_NANOS,
+  SHUFFLE_NANOS,
+  WRITE_NANOS,
+  /** The loop over the records: the job's function, with the reads, collects and writes in it. */
+  LOOP_NANOS,
+  /** Time in the loop that was spent waiting for a spill to free the sort buffer. */
+  BLOCKED_NANOS,
+  /** Outside the loop: a map's last spills and its merge, or a reducer's opening and closing its file. */
+  FLUSH_NANOS,
+  /** Allocating the sort buffer. */
+  BUFFER_NANOS,
+  SPILLS;
+
+  public static final String GROUP = "wavecast.Probe";
+
+  void add(Reporter reporter, long amount) {
+    reporter.getCounter(GROUP, name()).increment(amount);
+  }
+
+  void add(TaskAttemptContext context, long amount) {
+    context.getCounter(GROUP, name()).increment(amount);
+  }
+
+  long total(Reporter reporter) {
+    return reporter.getCounter(GROUP, name()).getValue();
+  }
+}
