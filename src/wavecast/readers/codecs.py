@@ -46,7 +46,15 @@ def _xz(stream: BinaryIO) -> Iterator[bytes]:
 def _zstd(stream: BinaryIO) -> Iterator[bytes]:
     import zstandard
 
-    return _chunks(zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True, closefd=False))
+    # The library's own stream does not tell a cut from an end. Small steps bound what each can expand to.
+    decompressor = zstandard.ZstdDecompressor()
+    frame, stored = None, b""
+    while stored := stored or stream.read(2048):
+        frame = frame or decompressor.decompressobj()
+        yield frame.decompress(stored)
+        frame, stored = (None, frame.unused_data) if frame.eof else (frame, b"")
+    if frame:
+        raise EOFError
 
 
 def _lz4(stream: BinaryIO) -> Iterator[bytes]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from wavecast.errors import InputError
 from wavecast.readers import streams
-from wavecast.readers.files import File
+from wavecast.readers.files import File, Missing
 from wavecast.readers.hadoop import conf
 from wavecast.records import Run
 
@@ -49,6 +49,8 @@ class ConfPairing:
                         paired = conf.with_conf(run, conf.read_conf(content.stream, file.source))
                         self.used.update(copy.identity for copy in folder.by_name[run.id])
                         return paired
+            except Missing:
+                continue
             except (InputError, OSError) as error:
                 self.broken[file.identity] = file, error
         while folder.nameless and run.id not in self._by_content:

@@ -1,4 +1,4 @@
-"""A column's cells as numbers, sizes, durations or moments. An empty cell is NaN; an ambiguous one is refused."""
+"""A column's cells as numbers, sizes, durations or moments. Empty is NaN; ambiguous is refused."""
 
 import math
 import re
@@ -44,7 +44,7 @@ def sizes(column: Column) -> list[float]:
 
 
 def durations(column: Column, *, bare_unit: str | None = "s") -> list[float]:
-    """Seconds, from `90`, `1h30m` or `1:30:00`. A bare number is in the header's unit, or else in `bare_unit`."""
+    """Seconds, from `90`, `1h30m` or `1:30:00`. A bare number has the header's unit, or `bare_unit`."""
     values = []
     for row, quantity in enumerate(_quantities(column)):
         number, unit = quantity or (0, "")
@@ -125,7 +125,7 @@ def _quantities(column: Column) -> list[tuple[float, str] | None]:
 
 
 def _decimal_mark(column: Column, digits: dict[int, str]) -> str:
-    """`1,234` alone could be either; any cell of the column that cannot, such as `12,5`, settles it."""
+    """`1,234` alone could be either; a cell that cannot, such as `12,5`, settles it."""
     doubtful = None
     for row, text in digits.items():
         marks = re.findall(r"[.,]", text)
@@ -137,6 +137,8 @@ def _decimal_mark(column: Column, digits: dict[int, str]) -> str:
         if marks and doubtful is None and (marks[0] == "," or column.separator == ";"):
             doubtful = row
     if doubtful is not None:
+        if column.decimal_mark:
+            return column.decimal_mark
         column.refuse(
             doubtful, "could have decimals or thousands. Write it with no thousands mark, or add a decimal."
         )
@@ -156,10 +158,10 @@ def _day_first(columns: Sequence[Column]) -> bool | None:
     if any(first > 12 or mark == "." for _, _, first, mark, _ in dated):
         return True
     # Within one day the order changes no duration.
-    if any(second > 12 for *_, second in dated) or len({each[2:] for each in dated}) == 1:
-        return False
-    column, row = dated[0][:2]
-    column.refuse(row, "could start with the day or the month. Write dates like 2024-02-01 14:30:00.")
+    if all(second <= 12 for *_, second in dated) and len({each[2:] for each in dated}) > 1:
+        column, row = dated[0][:2]
+        column.refuse(row, "could start with the day or the month. Write dates like 2024-02-01 14:30:00.")
+    return False
 
 
 def _dates(column: Column, day_first: bool | None) -> list[float]:

@@ -1,6 +1,6 @@
-"""Tables as people save them: any usual separator, title rows, header spellings, decimal commas and timestamps.
+"""Tables as people save them: any usual separator, title rows, blank rows and header spellings.
 
-A caller says which columns it knows, and gets each as a `Column` that reads its cells or names the one at fault.
+A caller says which columns it knows, and gets each as a `Column`, whose cells `csv_cells` can read.
 """
 
 import csv
@@ -18,6 +18,8 @@ from wavecast.readers import limits
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_ROWS = 50
 _LONGEST_CELL = 200
+_FRACTION = re.compile(r"(?![1-9]\d{0,2}[.,]\d{3}$)\d+([.,])\d+")
+"""A number whose mark cannot be one of thousands."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Column:
     cells: Sequence[str]
     lines: Sequence[int]
     separator: str
+    decimal_mark: str | None
+    """The one that the table's numbers show, if they show just one."""
 
     def refuse(self, row: int, problem: str) -> NoReturn:
         cell = self.cells[row]
@@ -106,10 +110,12 @@ def read_table(content: bytes, source: str, vocabulary: Vocabulary) -> Table:
                 f"a value that holds {separator!r}, or write decimals with a point."
             )
     lines = [line for line, _ in body]
+    marks = {found[1] for _, cells in body[:1000] for cell in cells if (found := _FRACTION.fullmatch(cell))}
+    mark = marks.pop() if len(marks) == 1 else None
 
     def column(at: int, spelling: str = "", unit: str | None = None) -> Column:
         cells = [cells[at] if at < len(cells) else "" for _, cells in body]
-        return Column(source, headers[at], spelling, unit, cells, lines, separator)
+        return Column(source, headers[at], spelling, unit, cells, lines, separator, mark)
 
     chosen = _choose(headers, vocabulary, f"{source}, line {header_line}")
     used = {at for at, _, _ in chosen.values()}

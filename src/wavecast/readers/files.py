@@ -9,6 +9,10 @@ from wavecast.readers import limits
 from wavecast.records import Run
 
 
+class Missing(InputError):
+    """The place answered, and has no such file."""
+
+
 @dataclass
 class Expansion:
     """How far one stored file has grown. An archive's members share it, so that many small bombs add up."""
@@ -21,7 +25,7 @@ class Expansion:
         allowed = max(limits.EXPANSION_GRACE_BYTES, self.stored_bytes * limits.MAX_EXPANSION)
         if self.unpacked_bytes > allowed:
             raise InputError(
-                f"{source}: it unpacks to more than {limits.MAX_EXPANSION} times its size, which no log does. "
+                f"{source}: it unpacks to more than the limit of {limits.MAX_EXPANSION} times its size. "
                 "If it is a log, unpack it yourself and give the plain file."
             )
         if self.unpacked_bytes > limits.MAX_DECOMPRESSED_BYTES:

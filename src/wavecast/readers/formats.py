@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from importlib import import_module
-from importlib.util import find_spec
 from typing import BinaryIO, Protocol, cast
 
 from wavecast.records import Run
@@ -27,8 +26,6 @@ _MODULES = (
 
 def format_of(head: bytes) -> Format | None:
     for name in _MODULES:
-        if not find_spec(f"wavecast.readers.{name}"):
-            continue
         module = cast(Format, import_module(f"wavecast.readers.{name}"))
         if module.recognises(head):
             return module

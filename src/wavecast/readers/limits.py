@@ -9,11 +9,11 @@ HEAD_BYTES = 64 * 2**10
 """How much of a file, once decompressed, decides its format."""
 
 MAX_DECOMPRESSED_BYTES = 256 * 2**30
-"""One compressed file or archive member, once decompressed."""
+"""All that one compressed file or archive unpacks to."""
 
 MAX_EXPANSION = 500
 EXPANSION_GRACE_BYTES = 128 * 2**20
-"""Logs shrink 10 to 100 times. Past the grace, a file that has grown more than `MAX_EXPANSION` times is refused."""
+"""Logs shrink 10 to 100 times. Past the grace, a file that has grown more than this is refused."""
 
 MAX_LINE_BYTES = 256 * 2**20
 """One line, which is one event. The plans of large SQL queries reach tens of megabytes."""
@@ -33,8 +33,17 @@ MAX_ATTEMPTS = 5_000_000
 MAX_UNREADABLE_LINES = 1000
 """Damaged lines that a Spark log may have before it is refused."""
 
+MAX_EVENT_VALUES = 8_000_000
+"""Values in one Spark event, counted by their commas."""
+
 MAX_FILES = 200_000
-"""Files in one folder tree or archive."""
+"""Files in one archive."""
+
+NETWORK_SECONDS = 30.0
+"""How long a web server may take to accept a connection, or stay silent in a reply."""
+
+STORE_SECONDS = 120.0
+"""How long one call to a store's driver, or a silence of the `hadoop` client, may last."""
 
 
 def lines(stream: BinaryIO, source: str) -> Iterator[bytes]:
@@ -44,7 +53,7 @@ def lines(stream: BinaryIO, source: str) -> Iterator[bytes]:
         number += 1
         if len(line) > MAX_LINE_BYTES:
             raise InputError(
-                f"{source}, line {number:,}: the line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB. "
+                f"{source}, line {number:,}: longer than the limit of {MAX_LINE_BYTES >> 20} MiB. "
                 "Check that the file is a log, or remove that line."
             )
         yield line

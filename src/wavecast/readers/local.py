@@ -55,8 +55,12 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[File | Skipped]:
 
 
 def _file(path: Path) -> File:
-    opener = partial(path.open, "rb", BUFFER_BYTES)
-    return File(str(path), os.path.realpath(path), opener, partial(_beside, path.parent))
+    return File(
+        source=str(path),
+        identity=os.path.realpath(path),
+        open=lambda: path.open("rb", BUFFER_BYTES),
+        beside=partial(_beside, path.parent),
+    )
 
 
 def _beside(folder: Path) -> list[File]:

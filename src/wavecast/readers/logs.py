@@ -1,4 +1,4 @@
-"""From the places that a user named to runs. One bad file never stops the rest, and none is passed over silently."""
+"""From the places that a user named to runs. A bad file never stops the rest, and never goes unreported."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,6 +12,7 @@ from wavecast.readers.conf_pairing import ConfPairing
 from wavecast.readers.files import File, Service
 from wavecast.readers.findings import Findings
 from wavecast.readers.hadoop import conf
+from wavecast.readers.redaction import shown_place
 from wavecast.readers.spark import rolling
 from wavecast.records import Logs, Run, Skipped
 from wavecast.results import Notice
@@ -29,11 +30,12 @@ def read_logs(sources: Source | Iterable[Source], *, progress: Progress = silent
     found: list[File | Service | Skipped] = []
     for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
         place = os.fspath(source)
-        progress(f"Looking in {places.shown(place)}", 0, None)
+        progress(f"Looking in {shown_place(place)}", 0, None)
         try:
-            found.extend(places.find(place))
+            for each in places.find(place):  # What was found before a failure is kept.
+                found.append(each)
         except Exception as error:
-            reading.findings.fail(places.shown(place), error)
+            reading.findings.fail(shown_place(place), error)
     reading.read_all(found, progress)
     return reading.finish()
 
@@ -72,15 +74,15 @@ class _Reading:
             if file.identity not in self._pairing.used:
                 self.findings.skip(
                     file.source,
-                    "This is a job's configuration, and its history was not read with it. "
-                    "Give the job's .jhist file, with this one beside it.",
+                    "This is a configuration, and matches none of the histories that were read. "
+                    "If it is a job's, give that job's history too, and name this file JOB_ID_conf.xml.",
                 )
         return self.findings.logs()
 
     def _read_file(self, file: File, progress: Progress) -> None:
         warnings: tuple[Notice, ...] = ()
         if name := rolling.log_name(file):
-            rolled = rolling.gather(name, file.beside() or [file])
+            rolled = rolling.gather(name, file)
             self._seen.update(part.identity for part in rolled.files)
             file, warnings = rolled.joined(), rolled.warnings
         with streams.opened(file) as content:
@@ -113,7 +115,7 @@ def _runs(content: streams.Content) -> Iterator[Run]:
         if content.cut and run.engine == "table":  # Nothing in a table would show what is missing.
             raise InputError(cut_short)
         cut = content.cut and run.status == "incomplete"
-        yield replace(run, warnings=(*run.warnings, Notice("cut_file", cut_short))) if cut else run
+        yield replace(run, warnings=(*run.warnings, Notice("cut-file", cut_short))) if cut else run
     if run is None:
         raise InputError(
             cut_short if content.cut else "It holds no job. Copy it again once the job has ended."

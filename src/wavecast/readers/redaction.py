@@ -13,3 +13,12 @@ def without_credentials(text: str) -> str:
     if "://" not in text and "jdbc:" not in text:
         return text
     return _PARAMETERS.sub("", _TOKEN_AS_USER.sub(r"\1", _PASSWORD.sub("", text)))
+
+
+def shown_place(place: str) -> str:
+    """A path or URL that the user gave. On the web, the whole query may be a secret."""
+    if re.match(r"(?i)(?:https?|s?webhdfs)://", place):
+        scheme, _, rest = re.split(r"[?#]", place, maxsplit=1)[0].partition("://")
+        server, slash, path = rest.partition("/")
+        place = f"{scheme}://{server.rpartition('@')[2]}{slash}{path}"
+    return without_credentials(place)

@@ -76,7 +76,7 @@ def add_layer(content: Content) -> None:
     content.layers += 1
     if content.layers > limits.MAX_LAYERS:
         raise InputError(
-            f"{content.source}: packed in more than the limit of {limits.MAX_LAYERS} archives and compressions. "
+            f"{content.source}: it is packed in more than the limit of {limits.MAX_LAYERS} layers. "
             "Unpack it and give the files inside."
         )
 

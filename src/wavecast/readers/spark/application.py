@@ -1,6 +1,7 @@
 """One attempt of a Spark application, gathered event by event."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from msgspec import Raw, Struct
@@ -36,7 +37,7 @@ class Application:
         self.running_jobs: dict[int, set[int]] = {}
         self.ended_jobs: list[events.JobEnd] = []
         self.block_bytes: dict[str, float] = {}
-        self.unreadable: list[str] = []
+        self.unreadable_lines: list[int] = []
         self._executors: dict[str, _Executor] = {}
         self._block_managers: dict[str, events.BlockManagerAdded] = {}
         self._running_tasks: dict[int, tuple[events.TaskStart, int]] = {}
@@ -85,7 +86,7 @@ class Application:
             case events.ApplicationEnd():
                 self.end = self.end or event
             case events.Unreadable():
-                self.unreadable.append(event.place)
+                self.unreadable_lines.append(event.line)
 
     def close(self) -> None:
         """Record the attempts whose end never came."""
@@ -97,7 +98,7 @@ class Application:
         def moment(at_ms: int | None) -> float | None:
             return None if at_ms is None else (at_ms - launch_ms) / 1000
 
-        threads = re.match(r"local\[(\d+)", self.settings.get("spark.master", ""))
+        threads = re.match(r"local\[([0-9]+)", self.settings.get("spark.master", ""))
         nodes = []
         for name, executor in self._executors.items():
             manager = self._block_managers.get(name)
@@ -119,7 +120,7 @@ class Application:
             self._executors[name] = _Executor(len(self._executors), host)
         return self._executors[name]
 
-    def _configure(self, properties: dict[str, object]) -> None:
+    def _configure(self, properties: Mapping[str, object]) -> None:
         self.settings.update(kept_settings(properties))
         self.databricks |= "spark.databricks.clusterUsageTags.clusterId" in properties
         if re.fullmatch(r"[0-9]{13}", submitted := str(properties.get("spark.app.submitTime"))):

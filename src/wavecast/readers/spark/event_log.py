@@ -7,6 +7,7 @@ from typing import BinaryIO
 from wavecast.errors import InputError
 from wavecast.readers.spark import events, verdict
 from wavecast.readers.spark.application import Application
+from wavecast.readers.spark.event_lines import read_events
 from wavecast.readers.spark.stages import StageGraph
 from wavecast.records import Run
 
@@ -20,7 +21,7 @@ def recognises(head: bytes) -> bool:
 def read(stream: BinaryIO, source: str) -> Iterator[Run]:
     """One run, or several where logs were joined end to end."""
     application = Application(source)
-    for event in events.events(stream, source):
+    for event in read_events(stream, source):
         if application.start and _begins_another(application, event):
             yield _run(application)
             application = Application(source)
@@ -38,7 +39,7 @@ def _run(application: Application) -> Run:
     start = application.start
     if start is None:
         raise InputError(
-            f"{application.source}: this Spark log has no application start event, so it is a later part of a "
+            f"{application.source}: this Spark log has no start event, so it is a later part of a "
             "log, or was cut or reformatted. Give the whole log as Spark wrote it, or its rolling folder."
         )
     application.close()

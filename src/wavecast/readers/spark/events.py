@@ -1,14 +1,8 @@
-"""The fields of Spark's listener events that are used, as `JsonProtocol` names them. The rest is never built."""
+"""The fields of Spark's listener events that are used, as `JsonProtocol` names them."""
 
-import re
-from collections.abc import Iterator
-from typing import Annotated, Any, BinaryIO
+from typing import Annotated
 
-import msgspec
 from msgspec import Meta, Raw, Struct, field
-
-from wavecast.errors import InputError
-from wavecast.readers import limits
 
 Count = Annotated[int, Meta(ge=-1, lt=2**31)]
 Long = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
@@ -20,7 +14,7 @@ class LogStart(Struct):
 
 
 class DatabricksStart(LogStart):
-    pass
+    """Opens each part of a Databricks log."""
 
 
 class ApplicationStart(Struct):
@@ -36,7 +30,9 @@ class ApplicationEnd(Struct):
 
 
 class Environment(Struct):
-    properties: dict[str, Any] = field(name="Spark Properties", default_factory=dict)
+    properties: dict[str, str | int | float | bool | None] = field(
+        name="Spark Properties", default_factory=dict
+    )
 
 
 class ExecutorInfo(Struct):
@@ -235,12 +231,14 @@ class SqlPlan(Struct):
     root: PlanNode = field(name="sparkPlanInfo")
 
 
-class _Named(Struct):
-    event: str = field(name="Event")
+class Unreadable(Struct):
+    """Stands for a line that is not a whole event."""
+
+    line: int
 
 
 _SQL = "org.apache.spark.sql.execution.ui.SparkListenerSQL"
-_KINDS: dict[str, type[Struct]] = {
+KINDS: dict[str, type[Struct]] = {
     "SparkListenerLogStart": LogStart,
     "DBCEventLoggingListenerMetadata": DatabricksStart,
     "SparkListenerApplicationStart": ApplicationStart,
@@ -259,46 +257,3 @@ _KINDS: dict[str, type[Struct]] = {
     f"{_SQL}ExecutionStart": SqlPlan,
     f"{_SQL}AdaptiveExecutionUpdate": SqlPlan,
 }
-_DECODERS = {name.encode(): msgspec.json.Decoder(kind) for name, kind in _KINDS.items()}
-_NAMED = msgspec.json.Decoder(_Named)
-_LEADING_NAME = re.compile(rb'\{"Event":"([^"]{1,200})"')
-_BOM = b"\xef\xbb\xbf"
-
-
-class Unreadable(Struct):
-    """Stands for a line that is not a whole event."""
-
-    place: str
-
-
-def events(stream: BinaryIO, source: str) -> Iterator[Struct]:
-    """The events of known kinds. A last line that was cut short is left out, as Spark's own replay does."""
-    unreadable = 0
-    for number, line in enumerate(limits.lines(stream, source), 1):
-        try:
-            if event := _decode(line.removeprefix(_BOM) if number == 1 else line):
-                yield event
-        except RecursionError:
-            if _SQL.encode() not in line[:200]:  # A plan only names the inputs, so the run can do without it.
-                raise InputError(
-                    f"{source}, line {number:,}: the JSON is nested deeper than any Spark event. "
-                    "Copy the log again, or remove that line."
-                ) from None
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            if line.endswith(b"\n") and not line.isspace():
-                unreadable += 1
-                if unreadable > limits.MAX_UNREADABLE_LINES:
-                    raise InputError(
-                        f"{source}, line {number:,}: more than {limits.MAX_UNREADABLE_LINES:,} lines are not "
-                        "Spark events. Give the log as Spark wrote it, with one JSON event on each line."
-                    ) from None
-                yield Unreadable(f"line {number:,}")
-
-
-def _decode(line: bytes) -> Struct | None:
-    # Spark writes the name first, so an event of no interest costs no parsing.
-    leading = _LEADING_NAME.match(line)
-    if not leading and line.isspace():
-        return None
-    decoder = _DECODERS.get(leading[1] if leading else _NAMED.decode(line).event.encode())
-    return decoder.decode(line) if decoder else None

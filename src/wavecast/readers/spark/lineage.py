@@ -11,7 +11,7 @@ from wavecast.readers.spark.events import Rdd
 from wavecast.records import CachedData
 
 _NOT_STORAGE = ("ParallelCollectionRDD", "EmptyRDD", "LocalCheckpointRDD")
-_CLASS_NAME = re.compile(r"\w*RDD\w*|\d*")
+_CLASS_NAME = re.compile(r"\w*RDD\w*|\w*anon\w*|\d*")
 _LONGEST_NAME = 300
 
 
@@ -35,6 +35,7 @@ class Lineage:
         self.rdds = {rdd.id: rdd for rdd in sorted(rdds, key=lambda rdd: rdd.id)}
         self.last = self.rdds[max(self.rdds)] if self.rdds else None
         """What the stage yields. An RDD is always numbered after its parents."""
+        self.partitions = self.last.partitions if self.last else 0
         self.cached = [rdd for rdd in self.rdds.values() if rdd.level.memory or rdd.level.disk]
 
     def reach(self, in_cache: Collection[int] = ()) -> Reach:

@@ -1,4 +1,4 @@
-"""Names for what a SQL query scans. A scan's metrics are accumulators, which tie it to the stage that ran it."""
+"""What a SQL query scans. A scan's metrics are accumulators, which tie it to the stage that ran it."""
 
 import re
 from collections.abc import Iterator

@@ -1,7 +1,7 @@
-"""Logs that were rolled into several files: Spark's `eventlog_v2_*` folders, and Databricks' hourly parts."""
+"""Logs rolled into several files: Spark's `eventlog_v2_*` folders, and Databricks' dated parts."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from wavecast.errors import InputError
@@ -21,14 +21,14 @@ class RolledLog:
     parts: tuple[File, ...]
     """In the order that they were written."""
     files: tuple[File, ...]
-    """Also the status marker, Hadoop's checksums, and parts that a compacted part or another copy replaces."""
+    """Also the status marker, Hadoop's checksums, and parts that another replaces."""
     warnings: tuple[Notice, ...] = ()
 
     def joined(self) -> File:
         """The parts as one file, which is called after their folder."""
         if not self.parts:
             raise InputError(
-                "This marks a rolling Spark log, whose events_* files are not beside it. Copy them too."
+                "This marks a rolling Spark log, whose events_* files are missing. Copy them too."
             )
         first = self.parts[0]
         if len(self.parts) == 1 and "eventlog_v2_" not in first.folder:
@@ -55,8 +55,9 @@ def log_name(file: File) -> str | None:
     return _DATABRICKS if _DATABRICKS_PART.fullmatch(file.name) else None
 
 
-def gather(name: str, folder: Iterable[File]) -> RolledLog:
-    files = tuple(file for file in folder if log_name(file) == name)
+def gather(name: str, one: File) -> RolledLog:
+    """The whole log, given any one of its files."""
+    files = tuple(file for file in (one, *one.beside()) if log_name(file) == name)
     if name == _DATABRICKS:
         # The part being written has no date, and comes last.
         dated = {file.name.removesuffix(".gz").removeprefix("eventlog") or "~": file for file in files}
@@ -70,8 +71,8 @@ def gather(name: str, folder: Iterable[File]) -> RolledLog:
     if compacted:
         warnings.append(
             Notice(
-                "compacted_log",
-                f"The History Server compacted parts 1 to {compacted} of this log, which drops finished jobs. "
+                "compacted-log",
+                f"The History Server compacted parts 1 to {compacted} of this log, dropping finished jobs. "
                 "Unset spark.history.fs.eventLog.rolling.maxFilesToRetain and run again.",
             )
         )
@@ -79,6 +80,6 @@ def gather(name: str, folder: Iterable[File]) -> RolledLog:
         (wanted for wanted, number in enumerate(numbers, compacted or 1) if number > wanted), None
     ):
         warnings.append(
-            Notice("missing_part", f"Part {gap} of this rolling log is missing. Copy the whole folder again.")
+            Notice("missing-part", f"Part {gap} of this rolling log is missing. Copy the whole folder again.")
         )
     return RolledLog(tuple(numbered[number] for number in numbers), files, tuple(warnings))

@@ -104,7 +104,7 @@ class StageLog:
 
 
 def _partitions(columns: dict[str, Floats], declared: int | None) -> Ints:
-    """Before Spark 3.3 a task has only its index, which a stage's retry counts over the missing partitions."""
+    """Before Spark 3.3 a task has only its index, which a retry counts over the missing partitions."""
     if (columns["partition"] >= 0).all():
         return columns["partition"].astype(np.int64)
     partition = columns["index"].astype(np.int64)

@@ -40,25 +40,25 @@ def end_ms(application: Application) -> int | None:
 def notices(application: Application, stages: Sequence[Stage]) -> Iterator[Notice]:
     if end_ms(application) is None:
         yield Notice(
-            "incomplete_log",
+            "incomplete",
             "The log has no end: the application is still running, its driver died, or the file was cut. "
             "Copy it again once the application has ended.",
         )
     elif not application.end:
         yield Notice(
-            "no_end_event",
+            "no-end-event",
             "This Databricks log has no end event, so its time runs to the end of the last job. On a shared "
             "cluster that includes idle time and other people's work; prefer a job cluster's log.",
         )
-    if places := application.unreadable:
+    if lines := application.unreadable_lines:
         yield Notice(
-            "unreadable_lines",
-            f"{format_count(len(places), 'line')} of the log could not be read, first {places[0]}. "
+            "unreadable-lines",
+            f"{format_count(len(lines), 'line')} of the log could not be read, first line {lines[0]:,}. "
             "The rest was used. Copy the log again if you can.",
         )
     if missing := _missing_tasks(application, stages):
         yield Notice(
-            "dropped_events",
+            "dropped-events",
             f"The log lacks the end of {format_count(missing, 'task')} in stages that completed: Spark drops "
             "events when its queue is full. Sizes and task counts are too low by that much. Raise "
             "spark.scheduler.listenerbus.eventqueue.capacity and run again.",
@@ -66,8 +66,8 @@ def notices(application: Application, stages: Sequence[Stage]) -> Iterator[Notic
     failed = sum(_failed(job) and not _withdrawn(job) for job in application.ended_jobs)
     if failed and status(application) == "succeeded":
         yield Notice(
-            "failed_jobs",
-            f"{format_count(failed, 'job')} failed and the application went on. That time is part of the run; "
+            "failed-jobs",
+            f"{format_count(failed, 'job')} failed and the application went on. That time is in the run; "
             "use a run without failures if they are not usual.",
         )
 

@@ -27,7 +27,7 @@ def table_name(source: str) -> str:
 
 
 def job_names(table: Table, source: str) -> list[str]:
-    """An empty cell continues the job above it, as merged cells are saved. With no column, the file names it."""
+    """An empty cell continues the job above, as merged cells are saved. The default is the file's name."""
     names, name = [], table_name(source)
     for cell in table.columns["job"].cells if "job" in table.columns else [""] * len(table.lines):
         name = cell or name

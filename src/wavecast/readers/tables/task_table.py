@@ -1,4 +1,4 @@
-"""A task table: `phase`, `node`, `start`, `end`, and optionally `job`, `input_size`, `copy_end` and `bytes`."""
+"""A task table: phase, node, start, end, and optionally job, input_size, copy_end and bytes."""
 
 import math
 from collections.abc import Iterator
@@ -59,11 +59,13 @@ def _numbers(table: Table) -> dict[str, Floats]:
     columns = {name: np.array(column, dtype=float) for name, column in values.items()}
 
     for row in np.flatnonzero(columns["end"] < columns["start"]):
-        table.columns["end"].refuse(row, "is before the task's start. Correct it; past midnight, add dates.")
+        table.columns["end"].refuse(
+            int(row), "is before the task's start. Correct it; past midnight, add dates."
+        )
     if (copy_end := columns.get("copy_end")) is not None:
         copy_end[columns["phase"] == 0] = np.nan
         for row in np.flatnonzero((copy_end < columns["start"]) | (copy_end > columns["end"])):
-            table.columns["copy_end"].refuse(row, "is not between the task's start and end. Correct it.")
+            table.columns["copy_end"].refuse(int(row), "is not between the task's start and end. Correct it.")
     return columns
 
 

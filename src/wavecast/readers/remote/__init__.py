@@ -1,0 +1,1 @@
+"""Logs behind URLs. Nothing here is imported until a URL is named."""

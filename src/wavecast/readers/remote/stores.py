@@ -1,0 +1,147 @@
+"""Object stores and WebHDFS, through fsspec. The cloud drivers are extras, and find their own credentials."""
+
+import re
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from functools import partial
+from typing import Any, BinaryIO, TypeVar
+from urllib.parse import unquote, urlsplit
+
+import fsspec
+
+from wavecast.errors import InputError
+from wavecast.readers import limits, streams
+from wavecast.readers.files import File, Missing
+from wavecast.readers.redaction import shown_place, without_credentials
+from wavecast.records import Skipped
+
+T = TypeVar("T")
+
+_FSSPEC_SCHEME = {"s3a": "s3", "s3n": "s3", "abfss": "abfs", "wasb": "abfs", "wasbs": "abfs"}
+_EXTRAS = {"s3": "s3", "gs": "gcs", "gcs": "gcs", "abfs": "azure", "az": "azure"}
+_BLOCK_BYTES = 4 * 2**20
+
+
+def find(url: str) -> Iterator[File | Skipped]:
+    scheme, _, rest = url.partition("://")
+    scheme = scheme.lower()
+    if scheme in ("webhdfs", "swebhdfs"):
+        file_system, path = _webhdfs(url, secure=scheme == "swebhdfs")
+    else:
+        file_system, path = _connect(_FSSPEC_SCHEME.get(scheme, scheme), rest)
+    address, path = shown_place(url).rstrip("/"), path.rstrip("/")
+    store = _Store(file_system, address, path)
+    if not re.search(r"[*?\[]", path) or _call(file_system.exists, path):
+        entries = [{**_call(file_system.info, path or "/"), "name": path}]
+    else:
+        matches = _call(file_system.glob, path, detail=True)
+        entries = [{**matches[name], "name": name} for name in sorted(matches)]
+    found = store.walk(entries)
+    yield next(found, Skipped(address, "No file is there. Check the folder and the spelling."))
+    yield from found
+
+
+class _Store:
+    def __init__(self, file_system: Any, address: str, path: str) -> None:
+        self._file_system = file_system
+        # What the user's URL has in front of the path that the driver uses, such as `abfs://box@account`.
+        scheme, _, rest = address.partition("://")
+        authority, _, below = rest.partition("/")
+        self._root = f"{scheme}://{authority}"
+        self._driver_root = "/".join(path.split("/")[: -len(below.split("/"))]) if below else path
+
+    def walk(self, entries: list[dict[str, Any]]) -> Iterator[File | Skipped]:
+        for entry in entries:
+            if entry["type"] != "directory":
+                yield self._file(entry["name"])
+                continue
+            try:
+                yield from self.walk(self._list(entry["name"]))
+            except InputError as error:
+                yield Skipped(self._shown(entry["name"]), str(error))
+
+    def _list(self, folder: str) -> list[dict[str, Any]]:
+        entries = _call(self._file_system.ls, folder or "/", detail=True)
+        # Object stores list a folder's own marker inside it.
+        inside = (entry for entry in entries if entry["name"].strip("/") != folder.strip("/"))
+        return sorted(inside, key=lambda entry: entry["name"])
+
+    def _shown(self, path: str) -> str:
+        return f"{self._root}/{path.removeprefix(self._driver_root).strip('/')}"
+
+    def _file(self, path: str) -> File:
+        source = self._shown(path)
+        return File(source, source, partial(self._open, path), partial(self._beside, path))
+
+    def _beside(self, path: str) -> list[File]:
+        try:
+            entries = self._list(path.rpartition("/")[0])
+        except InputError:  # Leave to read an object does not imply leave to list its folder.
+            return []
+        return [self._file(entry["name"]) for entry in entries if entry["type"] != "directory"]
+
+    def _open(self, path: str) -> BinaryIO:
+        def chunks() -> Iterator[bytes]:
+            with _call(self._file_system.open, path, "rb", block_size=_BLOCK_BYTES) as stream:
+                while chunk := _call(stream.read, _BLOCK_BYTES):
+                    yield chunk
+
+        return streams.from_chunks(chunks())
+
+
+def _connect(scheme: str, rest: str) -> tuple[Any, str]:
+    try:
+        fsspec.get_filesystem_class(scheme)
+    except ImportError as error:
+        remedy = f"Run: pip install 'wavecast[{_EXTRAS[scheme]}]'" if scheme in _EXTRAS else f"{error}."
+        raise InputError(f"Reading {scheme}:// needs a driver that is not installed. {remedy}") from None
+    except ValueError:
+        raise InputError(
+            f"{scheme}:// is not a known kind of URL. Use hdfs, webhdfs, s3, gs, abfs, http or https."
+        ) from None
+    file_system, path = _call(fsspec.core.url_to_fs, f"{scheme}://{rest}", skip_instance_cache=True)
+    return file_system, path
+
+
+def _webhdfs(url: str, *, secure: bool) -> tuple[Any, str]:
+    from fsspec.implementations.webhdfs import WebHDFS
+
+    from wavecast.readers.remote.web import Session
+
+    parts = urlsplit(url)
+    if not parts.hostname:
+        raise InputError("The URL names no NameNode. Write it like webhdfs://host:9870/path.")
+    user = unquote(parts.username) if parts.username and parts.password is None else None
+    port = parts.port or (9871 if secure else 9870)
+    file_system = WebHDFS(parts.hostname, port, user=user, use_https=secure, skip_instance_cache=True)
+    file_system.session = Session(url, parts.path)
+    return file_system, parts.path
+
+
+def _call(function: Callable[..., T], *arguments: Any, **options: Any) -> T:
+    """Drivers differ in their time-outs, and some have none, so each call is watched from outside."""
+    future: Future[T] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(function(*arguments, **options))
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    try:
+        return future.result(limits.STORE_SECONDS)
+    except InputError:
+        raise
+    except TimeoutError:
+        raise InputError(
+            f"The store did not answer within {limits.STORE_SECONDS:g} s. Check the network and try again."
+        ) from None
+    except FileNotFoundError:
+        raise Missing("No such file or folder in the store. Check the URL.") from None
+    except Exception as error:  # Each driver has errors of its own.
+        said = without_credentials(f"{type(error).__name__}: {error}".partition("\n")[0])[:300]
+        raise InputError(
+            f"The store refused or failed ({said}). Check that its own client can read this with your login."
+        ) from None
