@@ -5,9 +5,11 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from xml.etree import ElementTree
+
+import psutil
 
 from wavecast.cluster import lab
 
@@ -44,10 +46,32 @@ def fresh_lab(nodes: int, *, warm: bool = True, **options) -> Iterator[lab.LabSt
 def record(folder: Path, job: str, **options) -> None:
     """Run the job and store it, unless the folder already holds a run."""
     if not folder.exists():
-        with tempfile.TemporaryDirectory() as out:
+        with tempfile.TemporaryDirectory() as out, noting_load(folder):
             run = lab.run(job, out=out, **options)
             store(Path(run.history), Path(run.conf), folder)
         print(f"{folder.parent.name}/{folder.name}: {run.seconds:.1f} s", flush=True)
+
+
+@contextmanager
+def noting_load(folder: Path) -> Iterator[None]:
+    """Add to runs/machine-load.csv which shares of the machine's CPU time went where during a run."""
+    before = _cpu_seconds()
+    yield
+    own, busy, stolen, total = (now - then for now, then in zip(_cpu_seconds(), before, strict=True))
+    if folder.is_relative_to(RUNS):
+        shares = ",".join(f"{max(part, 0) / total:.3f}" for part in (own, busy - own, stolen))
+        with (RUNS / "machine-load.csv").open("a", encoding="utf-8") as file:
+            file.write("" if file.tell() else "run,lab,other_processes,stolen_by_hypervisor\n")
+            file.write(f"{folder.relative_to(RUNS)},{shares}\n")
+
+
+def _cpu_seconds() -> tuple[float, float, float, float]:
+    own, me = 0.0, psutil.Process()
+    for process in [me, *me.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            own += sum(process.cpu_times()[:4])
+    machine = psutil.cpu_times()
+    return own, machine.user + machine.nice + machine.system, machine.steal, sum(machine)
 
 
 def store(history: Path, conf: Path, folder: Path) -> None:

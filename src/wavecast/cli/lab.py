@@ -1,5 +1,6 @@
 """`wavecast lab`: a real Hadoop cluster on this machine."""
 
+import platform
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +23,12 @@ app = Typer(
 Settings = Annotated[
     list[str] | None, Option("-D", metavar="NAME=VALUE", help="A Hadoop setting. Repeatable.")
 ]
+
+
+@app.callback()
+def _on_linux() -> None:
+    if platform.system() != "Linux":
+        raise InputError("The lab needs Linux's namespaces. Run it in a Linux virtual machine or in WSL 2.")
 
 
 @app.command()

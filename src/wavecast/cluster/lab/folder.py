@@ -12,6 +12,7 @@ from typing import IO
 from platformdirs import user_cache_path
 
 from wavecast import storage
+from wavecast.cluster.client import HadoopClient
 from wavecast.cluster.lab.spec import LabSpec
 from wavecast.errors import InputError
 
@@ -93,7 +94,7 @@ class LabFolder:
             self._control_lock.touch()
         except OSError as error:
             raise InputError(
-                f"{self.root}: cannot make a lab here ({error.strerror}). Set WAVECAST_LAB_DIR to another folder."
+                f"{self.root}: cannot make a lab here ({error.strerror}). Choose another WAVECAST_LAB_DIR."
             ) from error
 
     @contextmanager
@@ -111,6 +112,9 @@ class LabFolder:
             except BlockingIOError:
                 return True
         return False
+
+    def client(self, queue: str | None = None) -> HadoopClient:
+        return HadoopClient(self.bin, queue, {"HADOOP_CONF_DIR": str(self.conf)})
 
     def save(self, state: LabState) -> None:
         storage.save(self.root / "lab.json", "lab", 1, state)

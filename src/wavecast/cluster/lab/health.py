@@ -1,35 +1,35 @@
-"""Asks the daemons how they are, and prints the answers as JSON. It is run as a script inside the lab."""
+"""Whether the daemons are ready, and how busy they are."""
 
-import json
 import sys
-from http.client import HTTPConnection, HTTPException
-from typing import Any
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from wavecast.cluster.commands import run_command
+from wavecast.cluster.lab.folder import LabFolder
+from wavecast.cluster.lab.spec import MASTER, LabSpec
 
 
-def ask(master: str, port: int, path: str, *keys: str | int) -> Any:
-    """The part of the reply under these keys, or None from a daemon that is not ready."""
-    try:
-        connection = HTTPConnection(master, port, timeout=20)
-        connection.request("GET", path, headers={"Accept": "application/json"})
-        reply = json.load(connection.getresponse())
-        for key in keys:
-            reply = reply[key]
-    except (OSError, HTTPException, ValueError, LookupError):
-        return None
-    return reply
+@dataclass(frozen=True)
+class Health:
+    hdfs: bool = False
+    history_server: bool = False
+    nodes: int = 0
+    jobs: int = 0
+    containers: int = 0
+
+    def awaited(self, spec: LabSpec) -> list[str]:
+        ready = {
+            "HDFS": self.hdfs,
+            "YARN": self.nodes >= spec.nodes,
+            "the history server": self.history_server,
+        }
+        return [part for part, is_ready in ready.items() if not is_ready]
 
 
-def report(master: str) -> dict[str, Any]:
-    hdfs = ask(master, 9870, "/jmx?qry=Hadoop:service=NameNode,name=FSNamesystemState", "beans", 0) or {}
-    yarn = ask(master, 8088, "/ws/v1/cluster/metrics", "clusterMetrics") or {}
-    return {
-        "hdfs": hdfs.get("FSState") == "Operational" and hdfs["NumLiveDataNodes"] > 0,
-        "history_server": ask(master, 19888, "/ws/v1/history/info", "historyInfo") is not None,
-        "nodes": yarn.get("activeNodes", 0),
-        "jobs": yarn.get("appsRunning", 0) + yarn.get("appsPending", 0),
-        "containers": yarn.get("containersAllocated", 0),
-    }
-
-
-if __name__ == "__main__":
-    print(json.dumps(report(sys.argv[1])))
+def health(folder: LabFolder) -> Health:
+    script = Path(__file__).with_name("ask_daemons.py")
+    master = folder.state().spec.addresses[MASTER]
+    asked = run_command([str(folder.enter), sys.executable, "-I", "-S", str(script), master])
+    return Health() if asked.code else msgspec.json.decode(asked.out, type=Health)

@@ -52,8 +52,8 @@ def find_java() -> Path:
     version = re.search(r'version "(?:1\.)?(\d+)', said.err)
     if not version or int(version[1]) < OLDEST_JAVA:
         raise InputError(
-            f"{java}: Hadoop {HADOOP_VERSION} needs JDK {OLDEST_JAVA} or newer. Install one, and set JAVA_HOME "
-            f"to it. This one says:\n{said.tail()}"
+            f"{java}: Hadoop {HADOOP_VERSION} needs JDK {OLDEST_JAVA} or newer. Install one, and set "
+            f"JAVA_HOME to it. This one says:\n{said.tail()}"
         )
     return java
 

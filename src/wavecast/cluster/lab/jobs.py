@@ -1,6 +1,7 @@
 """The lab's three measured jobs, and their generated input."""
 
 import math
+import re
 import shutil
 import tempfile
 import time
@@ -12,8 +13,9 @@ from pathlib import Path
 
 from wavecast.cluster.java_build import build_jar
 from wavecast.cluster.lab.folder import LabFolder
+from wavecast.cluster.lab.health import health
 from wavecast.cluster.lab.jars import examples_jar
-from wavecast.cluster.lab.lifecycle import client, health
+from wavecast.cluster.lab.lifecycle import client
 from wavecast.cluster.lab.spec import checked_settings
 from wavecast.errors import ClusterError, InputError
 from wavecast.progress import Progress, silent
@@ -56,7 +58,7 @@ def dataset(
     if size_bytes > free_bytes / 3 and not hadoop.exists(path):
         raise InputError(
             f"--data: {format_size(size_bytes)} with its map output and result needs three times that, but "
-            f"{root} has {format_size(free_bytes)} free. Use less, or free space with `wavecast lab down --purge`."
+            f"{root} has {format_size(free_bytes)} free. Use less, or run `wavecast lab down --purge`."
         )
     progress("Preparing the input", 0, None)
     command = ["hadoop", "jar", str(build_jar(hadoop, ["MakeInput.java"])), "wavecast.MakeInput"]
@@ -155,10 +157,10 @@ def _settings(
         chosen["mapreduce.job.reduce.slowstart.completedmaps"] = "1.0"
     chosen |= checked_settings(settings)
     if reducers is not None:
-        fewest = 1 if job == "terasort" else 0
-        if not fewest <= reducers <= MAX_TASKS:
-            raise InputError(f"--reducers: {job} takes {fewest} to {MAX_TASKS:,} reducers, not {reducers}.")
         chosen["mapreduce.job.reduces"] = str(reducers)
+    count, fewest = chosen.get("mapreduce.job.reduces", "1"), 0 if job == "wordcount" else 1
+    if not (re.fullmatch("[0-9]{1,9}", count) and fewest <= int(count) <= MAX_TASKS):
+        raise InputError(f"--reducers: {job} takes {fewest} to {MAX_TASKS:,} reducers, not {count}.")
     if slowstart is not None:
         if not 0 <= slowstart <= 1:
             raise InputError(
@@ -187,5 +189,5 @@ def _await_quiet(folder: LabFolder) -> tuple[Notice, ...]:
         if not found.containers:
             return ()
         time.sleep(0.5)
-    advice = f"{format_count(found.jobs, 'other job')} ran in the lab at the start. For a clean time, run it alone."
+    advice = f"The lab was busy with {format_count(found.jobs, 'other job')}. For a clean time, run it alone."
     return (Notice("lab_busy", advice),) if found.jobs else ()

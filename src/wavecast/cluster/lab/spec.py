@@ -61,13 +61,13 @@ def parse_rate(rate: str | float | None, what: str) -> int | None:
         value = float(bits[1]) * 1000 ** " kmg".index(bits[2].lower() or " ") / 8
     elif not isinstance(rate, str):
         value = rate
-    elif text.endswith(("B/s", "B")):
-        value = parse_size(text.removesuffix("/s"), what)
+    elif text.endswith(("B/s", "Bps", "B")):
+        value = parse_size(text.removesuffix("/s").removesuffix("ps"), what)
     else:
         raise refusal
     if not 1e6 <= value * 8 <= 1e11:
         raise refusal
-    return round(value)
+    return round(float(value))
 
 
 def checked_settings(settings: Mapping[str, object] | None) -> dict[str, str]:

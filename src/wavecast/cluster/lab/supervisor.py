@@ -5,6 +5,7 @@ Arguments: the lab's folder and, if the history server is to be reachable, a lis
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from wavecast.cluster.lab.launchers import USER
 from wavecast.cluster.lab.network import build_network
 from wavecast.cluster.lab.spec import MASTER, LabSpec
 
+_RUN_AS_HOST = "import os, socket, sys; socket.sethostname(sys.argv[1]); os.execvp(sys.argv[2], sys.argv[2:])"
 _NAME_NODE = "org.apache.hadoop.hdfs.server.namenode.NameNode"
 _NODE_MANAGER = "org.apache.hadoop.yarn.server.nodemanager.NodeManager"
 _ON_MASTER = {
@@ -40,7 +42,7 @@ def supervise(folder: LabFolder, listener: socket.socket | None) -> str:
             return f"HDFS could not be formatted. See {folder.logs / 'format.log'}"
     daemons = {name: _start(folder, name, [], [main]) for name, main in _ON_MASTER.items()}
     for index, node in enumerate(spec.node_names):
-        named = ["unshare", "--uts", "sh", "-c", 'hostname "$0" && exec "$@"', node]
+        named = ["unshare", "--uts", sys.executable, "-I", "-S", "-c", _RUN_AS_HOST, node]
         prefix = [*networks[node], *named, *_pinned(spec, index)]
         daemons[node] = _start(folder, node, prefix, [f"-Dlab.node={node}", _NODE_MANAGER])
     if listener is not None:
@@ -104,5 +106,7 @@ def _pass_on(source: socket.socket, sink: socket.socket) -> None:
 
 
 if __name__ == "__main__":
+    # The first process of a namespace gets only the signals that it handles.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("The lab was told to end."))
     inherited = socket.socket(fileno=int(sys.argv[2])) if sys.argv[2:] else None
     sys.exit(supervise(LabFolder(Path(sys.argv[1])), inherited))

@@ -1,6 +1,5 @@
 """What `lab up`, `lab status` and `lab down` say."""
 
-import shlex
 from typing import TYPE_CHECKING
 
 from wavecast.render.summary import Facts, Paste, Summary
@@ -21,7 +20,7 @@ def summarise(result: "LabStatus") -> Summary:
         "History server": result.history_url,
     }
     own_jobs = (
-        f'unset HADOOP_CONF_DIR\nexport PATH={shlex.quote(result.bin or "")}:"$PATH"\nhadoop jar {result.examples_jar} pi 4 1000'
+        f'unset HADOOP_CONF_DIR; export PATH={result.bin}:"$PATH"\nhadoop jar {result.examples_jar} pi 4 1000'
     )
     return Summary(
         f"The lab is {'up' if result.healthy else 'up, but not ready'}: Hadoop {result.hadoop_version} on "
