@@ -1,0 +1,58 @@
+"""`wavecast bench`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from wavecast.cli.lab import _working
+from wavecast.cli.options import Csv, Html, Json
+from wavecast.cli.output import emit
+
+
+def command(
+    lab: Annotated[bool, Option("--lab", help="Run on this machine: see `wavecast lab up`.")] = False,
+    out: Annotated[Path, Option("-o", "--out", metavar="FILE", help="Where the profile goes.")] = Path(
+        "platform.json"
+    ),
+    budget: Annotated[str, Option(metavar="DURATION", help="No job runs past this time.")] = "20m",
+    size: Annotated[float, Option(metavar="F", help="Scale every task's data and buffers down.")] = 1.0,
+    repeats: Annotated[int, Option(metavar="N", help="Measure each setting this often.")] = 1,
+    slots: Annotated[int, Option(metavar="N", help="Measured tasks that run at once.")] = 1,
+    queue: Annotated[str | None, Option(metavar="NAME", help="The YARN queue.")] = None,
+    scratch: Annotated[
+        str | None, Option(metavar="PATH", help="Where on the cluster a temporary folder is made.")
+    ] = None,
+    logs: Annotated[Path | None, Option(metavar="DIR", help="Keep the jobs' histories here.")] = None,
+    probe_options: Annotated[
+        bool, Option("--probe-options", help="Run nothing: print the options that time a job of your own.")
+    ] = False,
+    html: Html = None,
+    csv: Csv = None,
+    as_json: Json = False,
+) -> None:
+    """Measure this cluster's six phases, and write its platform profile."""
+    from wavecast.cluster import bench
+
+    if probe_options:
+        emit(bench.probe_options(lab=lab), as_json=as_json, html=html)
+        return
+    try:
+        with _working() as progress:
+            result = bench.bench(
+                out,
+                lab=lab,
+                budget=budget,
+                size=size,
+                repeats=repeats,
+                slots=slots,
+                queue=queue,
+                scratch=scratch,
+                logs=logs,
+                progress=progress,
+            )
+    except KeyboardInterrupt:
+        print("Interrupted. The same command goes on from the last job that finished.", file=sys.stderr)
+        raise
+    emit(result, as_json=as_json, html=html, csv=csv)
