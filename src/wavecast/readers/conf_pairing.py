@@ -81,7 +81,8 @@ def _index(files: Sequence[File]) -> _Folder:
         if name.startswith(".") or ".jhist" in name:
             continue
         if not (job := _JOB_ID.search(name)):
-            folder.nameless.append(file)
+            if "://" not in file.source or ".xml" in name:  # Opening a remote file can take seconds.
+                folder.nameless.append(file)
         elif ".xml" in name or name.removesuffix(".gz").endswith("conf"):
             folder.by_name.setdefault(job[0], []).append(file)
     likeliest_first = sorted(folder.nameless, key=lambda file: ".xml" not in file.name)

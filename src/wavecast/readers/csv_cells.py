@@ -2,8 +2,10 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from wavecast.errors import InputError
 from wavecast.readers.csv_rows import Column
@@ -18,6 +20,16 @@ _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?:([.,])\d{3})(?:\1\d{3})*")
 _CLOCK = re.compile(r"(\d{1,4}):(\d\d):(\d\d(?:[.,]\d{1,9})?)")
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2\d{2,4}\b")
 _UNIX_MILLISECONDS = (1e11, 1e14)
+_SPREADSHEET_DAYS = (36_526, 73_051)  # The years 2000 to 2099.
+
+
+def labels(column: Column) -> list[str]:
+    """Names, with those that differ only in case, Unicode form or a last full stop spelled as first seen."""
+    first: dict[str, str] = {}
+    return [
+        first.setdefault(unicodedata.normalize("NFKC", cell).casefold().rstrip("."), cell)
+        for cell in column.cells
+    ]
 
 
 def numbers(column: Column) -> list[float]:
@@ -59,7 +71,7 @@ def durations(column: Column, *, bare_unit: str | None = "s") -> list[float]:
         else:
             try:
                 values.append(
-                    number * parse_duration(f"1{unit}") if quantity else _spelled(column.cells[row])
+                    number * _seconds_in(unit) if quantity else parse_duration(column.cells[row][:100])
                 )
             except InputError:
                 column.refuse(row, "is not a duration. Write seconds, or a time like 45m, 1h30m or 1:30:00.")
@@ -82,9 +94,25 @@ def moments(*columns: Column) -> list[list[float]]:
         day_first = _day_first(columns)
         return [_dates(column, day_first) for column in columns]
     times = [durations(column) for column in columns]
+    known = [value for each in times for value in each if not math.isnan(value)]
+    if not known or forms[0][2] == "clock" or any(column.unit for column in columns):
+        return times
+    if _look_like_days(known):
+        column, row, _ = forms[0]
+        column.refuse(
+            row,
+            "looks like a spreadsheet's count of days. Format the cells as dates or times with seconds; "
+            f"if these are seconds, head the column '{column.header} (s)'.",
+        )
     low, high = _UNIX_MILLISECONDS
-    in_milliseconds = all(low < value < high for each in times for value in each if not math.isnan(value))
-    return [[value / 1000 for value in each] for each in times] if in_milliseconds else times
+    return [[value / 1000 for value in each] for each in times] if low < min(known) < high else times
+
+
+def _look_like_days(values: Sequence[float]) -> bool:
+    """A spreadsheet keeps a date as days since 1900, and a time of day as a fraction of one."""
+    first, last = min(values), max(values)
+    in_range = last < 1 or (_SPREADSHEET_DAYS[0] < first < _SPREADSHEET_DAYS[1] and last - first < 10)
+    return in_range and any(value != round(value, 3) for value in values)
 
 
 def _filled(column: Column) -> list[tuple[int, str]]:
@@ -97,8 +125,9 @@ def _form(cell: str) -> str:
     return "date" if ":" in cell else "number"
 
 
-def _spelled(cell: str) -> float:
-    return parse_duration(cell[:100])
+@lru_cache
+def _seconds_in(unit: str) -> float:
+    return parse_duration(f"1{unit}")
 
 
 def _clock_seconds(clock: re.Match[str]) -> float:

@@ -49,6 +49,10 @@ def test_a_spark_history_server(server, path, attempts):
     assert [run.attempt for run in read_logs(f"http://{server.address}/spark/{path}").runs] == attempts
 
 
+def test_a_list_of_spark_applications_is_not_a_log(server):
+    assert "Open one" in refusal(f"http://{server.address}/api/v1/applications")
+
+
 def test_a_job_history_server(server):
     replies = json.loads((RECORDED / "rest-replies.json").read_text())
     server.replies.update({path: json.dumps(reply).encode() for path, reply in replies.items()})

@@ -35,6 +35,7 @@ def test_equal_rows_are_repeats(tmp_path):
         ("nodes,seconds\n4,-9", "not above zero"),
         ("nodes,seconds\n4,n/a", "gives no value"),
         ("nodes,seconds,input_size\n4,9,lots", "not a size"),
+        ("job,nodes,seconds\na,4,90\nb,4,10\nTotal,8,100", "a summary"),
         ("job,seconds\na,90", "no column 'nodes'"),
     ],
 )

@@ -40,6 +40,7 @@ SAVED = {
     "bom and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "title and blank rows": "Run of 1 May, by node\n,,,\n\n" + CLEAN.replace("\n", "\n\n,,,\n"),
     "other headers": CLEAN.replace("phase,node,start,end", "Task Type, HOST ,startTime,Finish time (s)"),
+    "a node in two spellings": CLEAN.replace("reduce,a", "reduce,A"),
     "upper case": CLEAN.replace("map", "MAP").replace("reduce", "Reduce"),
     "milliseconds": with_times("0", "16500", "1000", "20000", "20000", "1240250").replace(
         "start,end", "start_ms,end_ms"
@@ -74,6 +75,7 @@ REFUSED = {
     "decimals or thousands": "phase;node;start;end\nmap;a;0;1,250",
     "day or the month": dated("01/02/2024 ", "02/02/2024 "),
     "5 cells under 4 headers": CLEAN.replace("26.5", "26,5"),
+    "count of days": "phase,node,start,end\nmap,a,45365.375,45365.375185",
     "same form": CLEAN.replace("11,30", "11,9:00:00"),
     "'1:30' is not a time": "phase,node,start,end\nmap,a,1:30,2:30",
     "'inf' is not a duration": CLEAN.replace("26.5", "inf"),
@@ -90,7 +92,8 @@ def test_what_cannot_be_read_names_the_cause(tmp_path, words):
 
 
 def test_each_job_is_a_run_on_its_own_clock(tmp_path):
-    table = "job,input_size,phase,node,start,end\na,1GB,map,x,5,9\n,,map,y,5,10\nb,2 GiB,map,x,100,103\n"
+    table = "job,input_size,phase,node,start,end\na,1GB,map,x,5,9\n,,map,y,5,10\nA,,map,y,6,7\n"
+    table += "b,2 GiB,map,x,100,103\n"
     runs = read_logs(written(tmp_path / "t.csv", table)).runs
     assert [(run.name, run.seconds, run.input_bytes, run.node_count, len(run.stages)) for run in runs] == [
         ("a", 5, 10**9, 2, 1),

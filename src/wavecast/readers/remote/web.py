@@ -24,6 +24,7 @@ _SPARK_URLS = (
     r"(.+?)/history/([^/]+)(/\d+)?/(?:jobs|stages|storage|environment|executors|SQL)(?:/.*)?",
     r"([^/]+//[^/]+:1808\d)/history/([^/]+)(/\d+)?/?",  # On other ports, `history` may be any folder.
 )
+_SPARK_LISTING = r"[^/]+//[^/]+:1808\d/?|.+/api/v1/applications/?"
 _JOB_ID = re.compile(r"job_\d+_\d+")
 
 
@@ -84,6 +85,10 @@ class Session(requests.Session):
 
 def find(url: str) -> Iterator[File | Service]:
     address = shown_place(url)
+    if re.fullmatch(_SPARK_LISTING, address):
+        raise InputError(
+            "This lists a Spark History Server's applications. Open one, and give that page's URL."
+        )
     if rest.recognises_url(address):
         yield Service(address, partial(_read_job, url, address))
     elif spark := next(filter(None, (re.fullmatch(form, address) for form in _SPARK_URLS)), None):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from wavecast.errors import InputError
-from wavecast.readers.csv_cells import SIZE_UNITS, TIME_UNITS
+from wavecast.readers.csv_cells import SIZE_UNITS, TIME_UNITS, labels
 from wavecast.readers.csv_rows import Table
 
 JOB = ("job", "job name", "job id", "application", "app", "workload")
@@ -29,7 +29,7 @@ def table_name(source: str) -> str:
 def job_names(table: Table, source: str) -> list[str]:
     """An empty cell continues the job above, as merged cells are saved. The default is the file's name."""
     names, name = [], table_name(source)
-    for cell in table.columns["job"].cells if "job" in table.columns else [""] * len(table.lines):
+    for cell in labels(table.columns["job"]) if "job" in table.columns else [""] * len(table.lines):
         name = cell or name
         names.append(name)
     return names

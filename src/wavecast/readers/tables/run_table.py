@@ -27,6 +27,7 @@ _VOCABULARY = csv_rows.Vocabulary(
     UNITS,
 )
 _REQUIRED = ("nodes", "seconds")
+_SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
 _NOMINAL_INPUT_BYTES = 10**12
 
 
@@ -39,7 +40,11 @@ def read(stream: BinaryIO, source: str) -> Iterator[Run]:
     table = csv_rows.read_table(limits.document(stream, source), source, _VOCABULARY)
     require_columns(table, source, "run table", _REQUIRED)
     nodes, seconds, sizes = _nodes(table.columns["nodes"]), _seconds(table.columns["seconds"]), _sizes(table)
-    machines = table.columns["machine"].cells if "machine" in table.columns else [""] * len(nodes)
+    machines = csv_cells.labels(table.columns["machine"]) if "machine" in table.columns else [""] * len(nodes)
+    if (jobs := table.columns.get("job")) and _ends_in_summary(jobs):
+        jobs.refuse(
+            len(nodes) - 1, "looks like a summary of the rows above. Remove the row, or rename the job."
+        )
     warnings, name = tuple(_notices(table)), table_name(source)
     for row, job in enumerate(job_names(table, source)):
         yield Run(
@@ -57,6 +62,11 @@ def read(stream: BinaryIO, source: str) -> Iterator[Run]:
             machine=machines[row] or None,
             warnings=warnings,
         )
+
+
+def _ends_in_summary(jobs: Column) -> bool:
+    *above, last = jobs.cells
+    return last.lower().rstrip(":") in _SUMMARIES and bool(above) and last not in above
 
 
 def _nodes(column: Column) -> Sequence[float]:

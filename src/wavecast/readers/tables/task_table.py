@@ -39,13 +39,14 @@ def read(stream: BinaryIO, source: str) -> Iterator[Run]:
     table = csv_rows.read_table(limits.document(stream, source), source, _VOCABULARY)
     require_columns(table, source, "task table", _REQUIRED)
     columns = _numbers(table)
-    if "" in (nodes := table.columns["node"]).cells:
-        nodes.refuse(nodes.cells.index(""), "")
+    nodes = csv_cells.labels(table.columns["node"])
+    if "" in nodes:
+        table.columns["node"].refuse(nodes.index(""), "is not a name.")
     rows_of: dict[str, list[int]] = {}
     for row, job in enumerate(job_names(table, source)):
         rows_of.setdefault(job, []).append(row)
     # All are built before any is given, so that a fault in a late row leaves no half-read table.
-    yield from [_run(table, columns, job, np.array(rows), source) for job, rows in rows_of.items()]
+    yield from [_run(table, columns, nodes, job, np.array(rows), source) for job, rows in rows_of.items()]
 
 
 def _numbers(table: Table) -> dict[str, Floats]:
@@ -76,10 +77,12 @@ def _phases(column: Column) -> list[float]:
     return [_PHASES[cell.lower()] for cell in column.cells]
 
 
-def _run(table: Table, columns: dict[str, Floats], job: str, rows: Ints, source: str) -> Run:
+def _run(
+    table: Table, columns: dict[str, Floats], nodes: list[str], job: str, rows: Ints, source: str
+) -> Run:
     rows = rows[np.argsort(columns["start"][rows], kind="stable")]
     launch = float(columns["start"][rows[0]])
-    names, node = np.unique([table.columns["node"].cells[row] for row in rows], return_inverse=True)
+    names, node = np.unique([nodes[row] for row in rows], return_inverse=True)
     stages: list[Stage] = []
     for number, kind in enumerate(_KINDS):
         if (chosen := columns["phase"][rows] == number).any():
