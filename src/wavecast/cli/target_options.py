@@ -27,7 +27,9 @@ _OPTIONS = {
     "split_size": _option(str, "SIZE", "Input per task, such as 256m."),
     "reducers": _option(str, "N|data|nodes|same", "Reducers or shuffle tasks: a count, or what it follows."),
     "slowstart": _option(float, "F", "The share of maps that finish before reducers start."),
-    "copy_pattern": _option(str, "NAME", "What if reducers copied otherwise: intermittent, once or proposed."),
+    "copy_pattern": _option(
+        str, "NAME", "What if reducers copied otherwise: intermittent, once or proposed."
+    ),
     "settings": _option(list[str], "NAME=VALUE", "A Hadoop property that changes. May be repeated.", "-D"),
     "machines": _option(Path, "FILE", "A TOML file of machine types."),
     "machine": _option(str, "NAME", "The target's machine type."),

@@ -87,7 +87,9 @@ def _facts(facts: Facts) -> Grid:
 
 
 def _table(table: Table) -> Grid:
-    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), header_style="dim")
+    grid = Grid(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), header_style="dim"
+    )
     for index, title in enumerate(table.columns):
         side = "left" if index < table.text_columns else "right"
         grid.add_column(Text(printable(title)), justify=side, overflow="fold")  # type: ignore[arg-type]

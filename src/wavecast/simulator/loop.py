@@ -166,6 +166,8 @@ def _launch(s: State, position: int) -> None:
     task.start = world.now + stage.launch
     if stage.launched < stage.first_wave:
         node = s.nodes[task.node]
+        if world.now == node.arrival:
+            task.start = world.now  # an arrival is the moment when the node's first task can start
         granted = max(task.start, stage.cluster_next)
         stage.cluster_next = granted + stage.cluster_interval
         task.start = max(granted, node.next_launch)
@@ -212,7 +214,9 @@ def _release_waiting(s: State, stage: Row) -> None:
     stretch = max(1.0, demand / world.bandwidth)
     backlog = 0.0
     for at in range(feeder.first, feeder.first + feeder.count):
-        backlog = max(backlog, s.progress[at, 1] - (world.now - s.progress[at, 0]) / (longest * stretch + 1e-9))
+        backlog = max(
+            backlog, s.progress[at, 1] - (world.now - s.progress[at, 0]) / (longest * stretch + 1e-9)
+        )
     for index in range(stage.first, stage.first + stage.launched):
         task = s.tasks[index]
         began = task.start + stage.copy_lead
@@ -289,7 +293,11 @@ def _speculate(s: State, index: int) -> None:
     if slowest < 0 and (stage.fed or not world.events):
         return
     wait = max(SPECULATION_SECONDS, stage.typical / 100)
-    if slowest >= 0 and stage.done_weight >= SPECULATION_DONE_SHARE * stage.weight and _has_room(s, stage.fit):
+    if (
+        slowest >= 0
+        and stage.done_weight >= SPECULATION_DONE_SHARE * stage.weight
+        and _has_room(s, stage.fit)
+    ):
         task = s.tasks[slowest]
         task.backup_node = _next_node(s, stage.fit)
         _occupy(s, stage, task.backup_node, 1)

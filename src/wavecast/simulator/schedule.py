@@ -51,7 +51,9 @@ def _drawn_columns(stages: tuple[StageWork, ...], repeats: int) -> dict[str, Tab
     def column(name: str) -> Table:
         parts = [getattr(stage, name) for stage in stages]
         shapes = [(repeats, _count(stage)) for stage in stages]
-        return np.hstack([np.broadcast_to(0.0 if p is None else p, s) for p, s in zip(parts, shapes, strict=True)])
+        return np.hstack(
+            [np.broadcast_to(0.0 if p is None else p, s) for p, s in zip(parts, shapes, strict=True)]
+        )
 
     columns = {"seconds": column("seconds")}
     if any(stage.copy_seconds is not None for stage in stages):
@@ -118,7 +120,9 @@ def _stage_table(workload: Workload, containers: list[tuple[int, int]]) -> tuple
     for index, stage in enumerate(stages):
         for parent in stage.parents:
             children_of[parent].append(index)
-    room = {(pool, size): int((workload.cluster.capacity[:, pool] // size).sum()) for pool, size in containers}
+    room = {
+        (pool, size): int((workload.cluster.capacity[:, pool] // size).sum()) for pool, size in containers
+    }
     table = np.zeros(len(stages), state.STAGE)
     children: list[int] = []
     first = 0

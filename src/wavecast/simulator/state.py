@@ -16,7 +16,13 @@ Row: TypeAlias = Any
 
 def compiled(function: Callable[P, R]) -> Callable[P, R]:
     """Compile on first use and keep the result on disk. Without reference counts, calls cost nothing."""
-    options = {"cache": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+    options = {
+        "cache": True,
+        "error_model": "numpy",
+        "_nrt": False,
+        "no_cfunc_wrapper": True,
+        "forceinline": True,
+    }
     return cast(Callable[P, R], numba.njit(**options)(function))
 
 

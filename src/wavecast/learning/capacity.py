@@ -1,0 +1,150 @@
+"""The cluster that a run had: its nodes' room, and what one task takes of it.
+
+A job's conf is the client's, and may misstate the nodes. Where tasks queued, what ran at once is the evidence.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from wavecast.learning.occupancy import held_until, peaks
+from wavecast.records import Floats, Run, Stage
+
+MAP_MEMORY, REDUCE_MEMORY = "mapreduce.map.memory.mb", "mapreduce.reduce.memory.mb"
+MAP_LIMIT, REDUCE_LIMIT = "mapreduce.job.running.map.limit", "mapreduce.job.running.reduce.limit"
+
+
+@dataclass(frozen=True)
+class Capacity:
+    """Room is in megabytes on YARN, and in slots elsewhere."""
+
+    node_room: tuple[int, ...]
+    """Each node's room. A target's nodes repeat these in turn."""
+    map_size: int = 1
+    reduce_size: int = 1
+    master_size: int = 0
+    reduce_slots: int | None = None
+    """Per node, where reducers have slots of their own, as in Hadoop 1."""
+    is_known: bool = True
+    """False when no task had to wait and nothing states the room, so that there may have been more."""
+
+    @property
+    def nodes(self) -> int:
+        return len(self.node_room)
+
+    @property
+    def slots(self) -> int:
+        return sum(room // self.map_size for room in self.node_room)
+
+    @property
+    def slots_per_node(self) -> int:
+        return max(1, round(self.slots / self.nodes))
+
+
+def number(settings: Mapping[str, str], name: str, default: float) -> float:
+    """A positive numeric setting. Hadoop writes 0 or −1 for "not set"."""
+    try:
+        value = float(settings.get(name, ""))
+    except ValueError:
+        return default
+    return value if 0 < value < math.inf else default
+
+
+def container_size(settings: Mapping[str, str], name: str, default: float = 1024) -> int:
+    """What YARN grants for a request: the next multiple of its step."""
+    least = number(settings, "yarn.scheduler.minimum-allocation-mb", 1024)
+    step = number(settings, "yarn.scheduler.increment-allocation-mb", least)
+    return math.ceil(max(least, math.ceil(number(settings, name, default) / step) * step))
+
+
+def learn_capacity(run: Run) -> Capacity:
+    if not run.stages or not run.nodes:
+        return Capacity((1,) * max(1, run.node_count), is_known=False)
+    if run.scheduler == "spark":
+        return _executors(run)
+    return _containers(run) if run.scheduler == "yarn" else _slots(run)
+
+
+def _peaks(run: Run, sizes: Mapping[str, int]) -> Floats:
+    stages = [stage for stage in run.stages if stage.kind in sizes]
+    if not stages:
+        return np.zeros(len(run.nodes))
+    return peaks(
+        np.concatenate([stage.attempts.node for stage in stages]),
+        np.concatenate([stage.attempts.start for stage in stages]),
+        np.concatenate([held_until(stage.attempts) for stage in stages]),
+        np.concatenate([np.full(len(stage.attempts), float(sizes[stage.kind])) for stage in stages]),
+        len(run.nodes),
+    )
+
+
+def _queued(stages: list[Stage]) -> bool:
+    """Whether a fair share of some stage's tasks began only after others of it had ended."""
+    finished = (stage.tasks for stage in stages if len(stage.tasks))
+    return any(
+        np.mean(tasks.start >= np.median(tasks.end[: max(1, len(tasks) // 2)])) > 0.1 for tasks in finished
+    )
+
+
+def _typical(room: Floats, least: int, nodes: int) -> tuple[int, ...]:
+    """One size for all nodes, unless they plainly differ."""
+    busy = room[room > 0]
+    if not len(busy):
+        return (least,) * nodes
+    usual = float(np.quantile(busy, 0.5, method="higher"))
+    if abs(busy.mean() / usual - 1) > 0.15 and len(busy) > 1:
+        return tuple(max(least, int(size or usual)) for size in room)
+    return (max(least, int(usual)),) * nodes
+
+
+def _executors(run: Run) -> Capacity:
+    added = np.array([node.added or 0.0 for node in run.nodes])
+    removed = np.array([math.inf if node.removed is None else node.removed for node in run.nodes])
+    together = int(peaks(np.zeros(len(added), np.int64), added, removed, np.ones(len(added)), 1)[0])
+    cpus = number(run.settings, "spark.task.cpus", 1)
+    seen = _peaks(run, {"spark": 1}) if any(not node.cores for node in run.nodes) else np.ones(len(added))
+    room = [max(1, int(node.cores / cpus if node.cores else seen.max())) for node in run.nodes]
+    return Capacity(tuple(room[: max(1, together)]))
+
+
+def _slots(run: Run) -> Capacity:
+    maps, reducers = _peaks(run, {"map": 1}), _peaks(run, {"reduce": 1})
+    queued = _queued([stage for stage in run.stages if stage.kind == "map"])
+    stated = int(number(run.settings, "mapreduce.tasktracker.map.tasks.maximum", 0))
+    if queued:
+        room = _typical(maps, 1, len(maps))
+    else:
+        room = (max(1, stated, int(maps.max())),) * len(maps)
+    if run.engine == "table" and _peaks(run, {"map": 1, "reduce": 1}).max() <= max(room):
+        return Capacity(room, is_known=queued)
+    reduce_slots = max(1, int(reducers.max()))
+    if not _queued([stage for stage in run.stages if stage.kind == "reduce"]):
+        # Hadoop 1 gives a node as many reduce slots as map slots unless told otherwise.
+        stated_reduce = number(run.settings, "mapreduce.tasktracker.reduce.tasks.maximum", max(room))
+        reduce_slots = max(reduce_slots, int(stated_reduce))
+    return Capacity(room, reduce_slots=reduce_slots, is_known=queued or stated > 0)
+
+
+def _containers(run: Run) -> Capacity:
+    settings, nodes = run.settings, len(run.nodes)
+    sizes = {"map": container_size(settings, MAP_MEMORY), "reduce": container_size(settings, REDUCE_MEMORY)}
+    master = container_size(settings, "yarn.app.mapreduce.am.resource.mb", 1536)
+    stated = int(number(settings, "yarn.nodemanager.resource.memory-mb", 0))
+    limited = number(settings, MAP_LIMIT, 0) or number(settings, REDUCE_LIMIT, 0)
+    queued = _queued(list(run.stages)) and not limited and not run.uber
+    used = _peaks(run, sizes)
+    others = np.delete(used, run.master_node) if run.master_node is not None else used
+    if run.master_node is None:
+        master = 0
+    elif MAP_MEMORY not in settings and queued and others.any():
+        master = int(np.clip(np.median(others[others > 0]) - used[run.master_node], 0, master))
+    if run.master_node is not None:
+        used[run.master_node] += master
+    least = max(sizes[stage.kind] for stage in run.stages) + (master if nodes == 1 else 0)
+    room = _typical(used, least, nodes) if queued else (max(least, int(used.max())),) * nodes
+    could_hold_more = queued and stated - np.median(room) >= sizes["map"]
+    if stated >= max(least, np.median(room)) and not could_hold_more:
+        room = (stated,) * nodes
+    return Capacity(room, sizes["map"], sizes["reduce"], master, is_known=queued or room[0] == stated)

@@ -1,0 +1,109 @@
+"""What a task costs, fitted to the tasks of one stage in one or several runs.
+
+    seconds = (fixed + variable · size · (1 + io · (busy^crowding − 1)) + cold · is_cold) · fill^contention
+
+`size` is the task's data, `busy` the nodes at work and `fill` the load on its own node, each against the first
+log's. One run seldom tells these apart, so each starts from a prior and moves as far as the tasks give reason.
+Each run also has an offset of its own. Residuals and offsets are weighed as by Student's t, so that neither a
+straggler nor an odd run drags the fit. The curvature at the optimum says how unsure a prediction is.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from wavecast.records import Floats, Ints
+
+RUN_SPREAD = 0.05
+"""How much the logarithm of a stage's task time differs between repeats of a run."""
+_PRIOR_SPREADS = np.array([0.7, 3.0, 1.0, 0.2, 0.15])
+_INDEPENDENT_TASKS = 20
+"""The tasks of one run share their circumstances, so they count as this many at most."""
+_STUDENT_DEGREES = 4
+_STEPS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Conditions:
+    """Arrays that broadcast against each other."""
+
+    size: Floats
+    cold: Floats
+    fill: Floats
+    busy: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class CostLaw:
+    fixed_seconds: float
+    variable_seconds: float
+    cold_seconds: float
+    contention: float
+    crowding: float
+    io_share: float
+    covariance: Floats | None = None
+
+    def seconds(self, at: Conditions) -> Floats:
+        moved = 1 + self.io_share * (at.busy**self.crowding - 1)
+        work = self.fixed_seconds + self.variable_seconds * moved * at.size + self.cold_seconds * at.cold
+        seconds: Floats = work * at.fill**self.contention
+        return seconds
+
+    def spread(self, at: Conditions) -> float:
+        """The standard deviation of the logarithm of these tasks' total time, from not knowing the law."""
+        if self.covariance is None:
+            return 0.0
+        seconds = self.seconds(at)
+        slope = seconds @ self._slopes(at) / seconds.sum()
+        return float(np.sqrt(max(0.0, slope @ self.covariance @ slope)))
+
+    def _slopes(self, at: Conditions) -> Floats:
+        """Derivatives of log(seconds), by the logarithms of the three times and by the two powers."""
+        crowded = self.io_share * at.busy**self.crowding
+        variable = self.variable_seconds * at.size
+        parts = (self.fixed_seconds, variable * (1 - self.io_share + crowded), self.cold_seconds * at.cold)
+        work = parts[0] + parts[1] + parts[2]
+        columns = [
+            *(part / work for part in parts),
+            np.log(at.fill),
+            variable * crowded * np.log(at.busy) / work,
+        ]
+        return np.column_stack(np.broadcast_arrays(*columns))
+
+
+def _with(law: CostLaw, values: Floats) -> CostLaw:
+    fixed, variable, cold = np.exp(values[:3]).tolist()
+    return CostLaw(fixed, variable, cold, float(values[3]), float(values[4]), law.io_share)
+
+
+def fit_cost(prior: CostLaw, at: Conditions, seconds: Floats, run: Ints) -> tuple[CostLaw, Floats]:
+    """The law, and each task's time as a multiple of what the law and its run's offset give."""
+    _, run, counts = np.unique(run, return_inverse=True, return_counts=True)
+    times = np.log(np.maximum([prior.fixed_seconds, prior.variable_seconds, prior.cold_seconds], 1e-4))
+    centre = np.concatenate([times, [prior.contention, prior.crowding], np.zeros(len(counts))])
+    of_run = np.eye(len(counts))[run]
+    share = np.minimum(1.0, _INDEPENDENT_TASKS / counts)[run]
+    observed, values, scatter = np.log(seconds), centre.copy(), 0.15
+    for _ in range(_STEPS):
+        law, offsets = _with(prior, values), values[5:]
+        residual = observed - np.log(law.seconds(at)) - offsets[run]
+        # A few tasks cannot show their own scatter, so it too starts from a prior.
+        seen = 1.4826 * float(np.median(np.abs(residual - np.median(residual))))
+        scatter = float(np.sqrt((len(run) * max(seen, 0.02) ** 2 + 2 * 0.1**2) / (len(run) + 2)))
+        weight = share * _student((residual - np.median(residual)) / scatter) / scatter**2
+        precision = np.concatenate([_PRIOR_SPREADS**-2, _student(offsets / RUN_SPREAD) / RUN_SPREAD**2])
+        slopes = np.hstack([law._slopes(at), of_run])
+        curvature = slopes.T @ (weight[:, None] * slopes) + np.diag(precision)
+        step = np.linalg.solve(curvature, slopes.T @ (weight * residual) - precision * (values - centre))
+        values += step / max(1.0, 2 * np.abs(step).max())
+        values[3:5] = np.clip(values[3:5], 0.0, 1.0)
+        if np.abs(step[:3]).max() < 2e-3:
+            break
+    law = replace(_with(prior, values), covariance=np.linalg.inv(curvature)[:5, :5])
+    expected = law.seconds(at) * np.exp(values[5:][run])
+    return law, seconds / expected
+
+
+def _student(standardised: Floats) -> Floats:
+    weights: Floats = (_STUDENT_DEGREES + 1) / (_STUDENT_DEGREES + standardised**2)
+    return weights

@@ -1,0 +1,38 @@
+"""The order of a run's stages, and the driver's time between them."""
+
+from collections.abc import Sequence
+
+from wavecast.records import Stage
+
+_CLOCK_SECONDS = 0.005
+
+
+def order_stages(stages: Sequence[Stage]) -> list[tuple[tuple[int, ...], float]]:
+    """For each stage: the positions of those that it waits for, and its lag after the last of them.
+
+    A stage waits for its shuffle parents. One that opens a Spark job, or that the planner submitted only later,
+    also waits for what had ended when it was submitted: the driver's code is taken to have needed those results.
+    """
+    position = {stage.id: index for index, stage in enumerate(stages)}
+    ends = [float(stage.tasks.end.max()) for stage in stages]
+    job_began: dict[int | None, float] = {}
+    for stage in stages:
+        job_began[stage.job] = min(job_began.get(stage.job, float("inf")), submitted(stage))
+    before: dict[int | None, set[int]] = {}
+    result: list[tuple[tuple[int, ...], float]] = []
+    for index, stage in enumerate(stages):
+        parents = {position[parent] for parent in stage.parents if position.get(parent, index) < index}
+        if stage.kind == "spark":
+            if stage.job not in before or stage.job is None:
+                began = (submitted(stage) if stage.job is None else job_began[stage.job]) + _CLOCK_SECONDS
+                ended = {earlier for earlier in range(index) if ends[earlier] <= began}
+                waited_for = {parent for earlier in ended for parent in result[earlier][0]}
+                before[stage.job] = ended - waited_for
+            parents |= before[stage.job]
+        ready = max((ends[parent] for parent in parents), default=0.0)
+        result.append((tuple(sorted(parents)), max(0.0, submitted(stage) - ready)))
+    return result
+
+
+def submitted(stage: Stage) -> float:
+    return float(stage.attempts.start.min()) if stage.submitted is None else stage.submitted

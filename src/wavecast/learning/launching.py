@@ -1,0 +1,115 @@
+"""The time that a run spent outside its tasks: starting nodes, launching tasks, and between stages."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wavecast.learning.capacity import Capacity, number
+from wavecast.records import Floats, Run, Stage
+
+THESIS_LAUNCHES_PER_SECOND = 72.0
+"""1,800 tasks in 25 s (Li 2011, 5.4)."""
+_MOST_GAPS = 4000
+_TASKS_TO_SHOW_A_RATE = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Launching:
+    arrival_seconds: Floats
+    """When each node could take its first task, in rising order."""
+    launch_seconds: float
+    """From a task's end until its container's next task starts."""
+    node_interval_seconds: float
+    """Between the launches of a first wave on one node."""
+    launches_per_second: float | None
+    """The whole cluster's rate in a first wave. Spark has none: its executors are already running."""
+    closing_seconds: float
+    """From the last task's end to the run's."""
+    outside_seconds: float
+    """All the time during which no task ran, apart from the gaps inside a stage."""
+    slowstart: float
+
+
+def learn_launching(run: Run, capacity: Capacity) -> Launching:
+    stages = [stage for stage in run.stages if len(stage.tasks)]
+    spans = sorted((stage.attempts.start.min(), stage.tasks.end.max()) for stage in stages)
+    covered, last_end = 0.0, spans[0][0]
+    for start, end in spans:
+        covered += max(0.0, end - max(start, last_end))
+        last_end = max(last_end, end)
+    seconds = last_end if run.seconds is None else run.seconds
+    closing, launch = max(0.0, seconds - last_end), _launch_seconds(run, stages)
+    if run.scheduler == "spark":
+        added = np.sort([max(0.0, node.added or 0.0) for node in run.nodes])[: capacity.nodes]
+        return Launching(added, launch, 0.0, None, closing, max(0.0, seconds - covered), 1.0)
+    arrivals, interval, rate = _first_wave(stages[0], capacity)
+    outside = 0.0 if run.engine == "table" else max(0.0, spans[0][0]) + closing
+    return Launching(arrivals, launch, interval, rate, closing, outside, _slowstart(run))
+
+
+def _launch_seconds(run: Run, stages: list[Stage]) -> float:
+    """Match each start with the latest end on its node that no other start has taken."""
+    gaps: list[float] = []
+    for stage in stages:
+        attempts = stage.attempts
+        attempts = attempts.where(
+            np.flatnonzero(np.isfinite(attempts.end) & ~attempts.speculative)[:_MOST_GAPS]
+        )
+        events = sorted(
+            [
+                (end, False, node)
+                for end, node in zip(attempts.end.tolist(), attempts.node.tolist(), strict=True)
+            ]
+            + [
+                (at, True, node)
+                for at, node in zip(attempts.start.tolist(), attempts.node.tolist(), strict=True)
+            ]
+        )
+        freed: dict[int, list[float]] = {}
+        for time, is_start, node in events:
+            if not is_start:
+                freed.setdefault(node, []).append(time)
+            elif freed.get(node):
+                gaps.append(time - freed[node].pop())
+        if len(gaps) > _MOST_GAPS:
+            break
+    if run.scheduler == "spark":
+        # The driver logs an end after it has launched the next task, so most gaps are hidden inside tasks.
+        return 0.0
+    if not gaps:
+        heartbeat = number(run.settings, "yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms", 1000) / 1000
+        return 2 * heartbeat if run.scheduler == "yarn" else 0.0
+    return float(np.minimum(gaps, 3 * np.median(gaps) + 1).mean())
+
+
+def _first_wave(stage: Stage, capacity: Capacity) -> tuple[Floats, float, float]:
+    attempts = stage.attempts
+    wave = attempts.where(
+        np.flatnonzero(attempts.start < np.quantile(stage.tasks.end, 0.1))[: capacity.slots]
+    )
+    if not len(wave):
+        return np.array([max(0.0, attempts.start.min())]), 0.0, THESIS_LAUNCHES_PER_SECOND
+    order = np.lexsort((wave.start, wave.node))
+    start, same_node = wave.start[order], np.diff(wave.node[order]) == 0
+    steps = np.diff(start)[same_node]
+    interval = float(np.minimum(steps, 3 * np.median(steps) + 1).mean()) if len(steps) else 0.0
+    arrivals = np.sort(np.maximum(0.0, start[np.concatenate([[True], ~same_node])]))
+    rate = THESIS_LAUNCHES_PER_SECOND
+    spread = float(np.quantile(arrivals, 0.9) - arrivals[0])
+    if len(wave) >= _TASKS_TO_SHOW_A_RATE and spread > 0.5 * np.ptp(start) and spread > 3:
+        # The nodes began one after another, so it was the cluster that held them up.
+        rate = min(rate, len(wave) / float(np.ptp(start)))
+    return np.minimum(arrivals, np.quantile(arrivals, 0.9)), interval, rate
+
+
+def _slowstart(run: Run) -> float:
+    stated = run.settings.get("mapreduce.job.reduce.slowstart.completedmaps")
+    if stated is not None:
+        return min(1.0, number({"": stated}, "", 0.0))
+    maps, *reduces = (stage.attempts if stage.kind == "reduce" else stage.tasks for stage in run.stages)
+    if not reduces or not len(reduces[0]):
+        return 1.0 if run.engine == "table" else 0.05
+    shown = float(np.mean(maps.end <= reduces[0].start.min()))
+    # Whole waves end at once, so a job on Hadoop's default shows far more than 5%.
+    first_wave = float(np.mean(maps.start < maps.end.min()))
+    return 0.05 if run.engine != "table" and shown < 1 and shown <= first_wave + 0.1 else shown

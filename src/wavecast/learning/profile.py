@@ -1,0 +1,235 @@
+"""A job's profile: the first run's graph and cluster, with task costs learned from all runs."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from wavecast.learning.capacity import Capacity, learn_capacity
+from wavecast.learning.cost import CostLaw
+from wavecast.learning.graph import order_stages
+from wavecast.learning.grouping import stage_kind
+from wavecast.learning.growth import CachedSet, Growth, cache_pressure, learn_caches, learn_growth
+from wavecast.learning.launching import Launching, learn_launching
+from wavecast.learning.noise import Noise, learn_noise, node_slowness
+from wavecast.learning.priors import DEFAULT_PRIORS, Priors
+from wavecast.learning.samples import Samples, run_samples
+from wavecast.learning.stage_fit import Fitted, Observed, busy_nodes, fit_copy, fit_work
+from wavecast.records import Floats, Outcome, Run, Stage
+from wavecast.results import Notice
+
+
+@dataclass(frozen=True, eq=False)
+class Cost:
+    law: CostLaw
+    noise: Noise
+
+
+@dataclass(frozen=True, eq=False)
+class StageProfile:
+    name: str
+    observed: tuple[Observed, ...]
+    """The stage in each run that had it; the first is the first run's."""
+    waits_for: tuple[int, ...]
+    lag_seconds: float
+    growth: Growth
+    caches: tuple[CachedSet, ...]
+    work: Cost
+    copy: Cost | None
+    cache_pressure: float
+    """That of the runs that `work` was learned from: above 1, it includes recomputing."""
+    speculates: bool
+    failure_rate: float
+    """Failed attempts per task."""
+    failure_seconds: float
+
+    @property
+    def samples(self) -> Samples:
+        return self.observed[0].samples
+
+    @property
+    def stage(self) -> Stage:
+        return self.samples.stage
+
+    @property
+    def tasks(self) -> int:
+        return len(self.stage.tasks)
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """What every model works from. The runs of a run table give one with no stages and no `launching`."""
+
+    runs: tuple[Run, ...]
+    capacities: tuple[Capacity, ...]
+    stages: tuple[StageProfile, ...]
+    launching: Launching | None
+    node_slowness: Floats
+    """In rising order."""
+    priors: Priors = DEFAULT_PRIORS
+    warnings: tuple[Notice, ...] = ()
+    """About the logs that were given and not used."""
+
+    @property
+    def run(self) -> Run:
+        return self.runs[0]
+
+    @property
+    def capacity(self) -> Capacity:
+        return self.capacities[0]
+
+
+def data_ratio(run: Run, first: Run) -> float:
+    """A run's input against the first's; by their input tasks where sizes are not known."""
+    if run.input_bytes and first.input_bytes:
+        return run.input_bytes / first.input_bytes
+    counts = [
+        max((len(stage.tasks) for stage in each.stages if not stage.parents), default=0)
+        for each in (run, first)
+    ]
+    return counts[0] / counts[1] if all(counts) else 1.0
+
+
+def storage_bytes(run: Run) -> float | None:
+    """The memory that one executor has for cached data."""
+    sizes = [node.storage_bytes for node in run.nodes if node.storage_bytes]
+    return float(np.median(sizes)) if sizes else None
+
+
+def learn_profile(runs: Sequence[Run], priors: Priors = DEFAULT_PRIORS) -> Profile:
+    """Learn from finished runs of one job."""
+    capacities = tuple(learn_capacity(run) for run in runs)
+    if not runs[0].task_count:
+        return Profile(tuple(runs), capacities, (), None, np.ones(1), priors)
+    samples = [run_samples(run, capacity) for run, capacity in zip(runs, capacities, strict=True)]
+    stages = [each.stage for each in samples[0]]
+    growths, caches = learn_growth(stages), learn_caches(stages)
+    matched = _match_stages(runs, capacities, samples, growths)
+    names = _stage_names(stages)
+
+    fits: list[tuple[Fitted, Fitted | None, float]] = []
+    for index, observed in enumerate(matched):
+        fitting, pressure = _with_cache_held(observed, caches[index], runs, capacities)
+        work = fit_work(fitting, priors, stragglers=_speculates(runs[0], stages[index]))
+        fits.append((work, fit_copy(observed, priors), pressure))
+    slowness = _node_slowness(runs, [work for work, _, _ in fits])
+
+    profiles = []
+    for index, (waits_for, lag) in enumerate(order_stages(stages)):
+        work, copy, pressure = fits[index]
+        attempts = [each.samples.stage.attempts for each in matched[index]]
+        failed = np.concatenate([each.seconds[each.outcome == Outcome.FAILED] for each in attempts])
+        failed = failed[np.isfinite(failed)]
+        usual = float(matched[index][0].samples.seconds.mean())
+        on_node = np.array([slowness[run][node] for run, node in zip(work.run, work.node, strict=True)])
+        profiles.append(
+            StageProfile(
+                name=names[index],
+                observed=matched[index],
+                waits_for=waits_for,
+                lag_seconds=lag,
+                growth=growths[index],
+                caches=caches[index],
+                work=Cost(work.law, learn_noise(work.ratio / on_node, work.expected_seconds)),
+                copy=copy and Cost(copy.law, learn_noise(copy.ratio, copy.expected_seconds)),
+                cache_pressure=pressure,
+                speculates=_speculates(runs[0], stages[index]),
+                failure_rate=len(failed) / sum(len(each.size) for each in matched[index]),
+                # A reducer that failed after waiting for the maps held up nothing for most of that time.
+                failure_seconds=float(np.minimum(failed, usual if copy else np.inf).mean())
+                if len(failed)
+                else 0.0,
+            )
+        )
+    nodes = np.sort(np.concatenate([factors[:-1] for factors in slowness]))
+    launching = _typical_launching(runs, capacities)
+    return Profile(
+        tuple(runs), capacities, tuple(profiles), launching, nodes if len(nodes) else np.ones(1), priors
+    )
+
+
+def _stage_names(stages: Sequence[Stage]) -> list[str]:
+    return [f"{stage.id}: {stage.name}" if stage.kind == "spark" else stage.name for stage in stages]
+
+
+def _match_stages(
+    runs: Sequence[Run], capacities: Sequence[Capacity], samples: list[list[Samples]], growths: list[Growth]
+) -> list[tuple[Observed, ...]]:
+    """Pair the n-th stage of each kind in the first run with the n-th of that kind in the others."""
+    keyed: list[dict[tuple[str, int], Samples]] = []
+    for of_run in samples:
+        seen: Counter[str] = Counter()
+        keyed.append({})
+        # Stages that start together do so in any order, so their ids give the order.
+        for each in sorted(of_run, key=lambda each: each.stage.id):
+            seen[kind := stage_kind(each.stage)] += 1
+            keyed[-1][kind, seen[kind]] = each
+    key_of = {id(each): key for key, each in keyed[0].items()}
+
+    matched = []
+    for first, growth in zip(samples[0], growths, strict=True):
+        count, observed = len(first.work_seconds), []
+        for index, of_run in enumerate(keyed):
+            other = of_run.get(key_of[id(first)])
+            if other is None:
+                continue
+            tasks = len(other.work_seconds)
+            if first.bytes is not None and other.bytes is not None:
+                size = other.bytes / first.bytes.mean()
+            else:
+                size = np.full(
+                    tasks, 1.0 if growth == "none" else data_ratio(runs[index], runs[0]) * count / tasks
+                )
+            busy = busy_nodes(tasks, capacities[index].nodes) / busy_nodes(count, capacities[0].nodes)
+            observed.append(Observed(other, index, size, capacities[index].slots_per_node, busy))
+        matched.append(tuple(observed))
+    return matched
+
+
+def _with_cache_held(
+    observed: Sequence[Observed],
+    caches: Sequence[CachedSet],
+    runs: Sequence[Run],
+    capacities: Sequence[Capacity],
+) -> tuple[Sequence[Observed], float]:
+    """Leave out the runs in which the stage's cached data did not fit, if there are others."""
+    pressures = []
+    for each in observed:
+        storage, growth = storage_bytes(runs[each.run]), data_ratio(runs[each.run], runs[0])
+        nodes = capacities[each.run].nodes
+        pressures.append(cache_pressure(caches, growth, len(each.size), nodes, storage) if storage else 0.0)
+    held = [each for each, pressure in zip(observed, pressures, strict=True) if pressure <= 1]
+    return (held, 0.0) if held else (observed[:1], pressures[0])
+
+
+def _node_slowness(runs: Sequence[Run], fits: Sequence[Fitted]) -> list[Floats]:
+    """Per run, each node's factor, and a last entry of 1 for tasks whose node is not known."""
+    run, node = np.concatenate([fit.run for fit in fits]), np.concatenate([fit.node for fit in fits])
+    ratio = np.concatenate([fit.ratio for fit in fits])
+    weight = np.concatenate([fit.expected_seconds for fit in fits])
+    return [
+        np.append(
+            node_slowness(node[run == index], ratio[run == index], weight[run == index], len(each.nodes)), 1.0
+        )
+        for index, each in enumerate(runs)
+    ]
+
+
+def _speculates(run: Run, stage: Stage) -> bool:
+    if run.scheduler == "yarn":
+        return run.settings.get(f"mapreduce.{stage.kind}.speculative", "true").lower() != "false"
+    stated = run.settings.get("spark.speculation", "false").lower() == "true"
+    return stated or any(each.attempts.speculative.any() for each in run.stages)
+
+
+def _typical_launching(runs: Sequence[Run], capacities: Sequence[Capacity]) -> Launching:
+    """The first run's, with the median of all runs for the delays that do not depend on a run's size."""
+    each = [learn_launching(run, capacity) for run, capacity in zip(runs, capacities, strict=True)]
+    shift = float(np.median([one.arrival_seconds[0] for one in each]) - each[0].arrival_seconds[0])
+    return replace(
+        each[0],
+        arrival_seconds=each[0].arrival_seconds + shift,
+        launch_seconds=float(np.median([one.launch_seconds for one in each])),
+        closing_seconds=float(np.median([one.closing_seconds for one in each])),
+    )

@@ -1,0 +1,148 @@
+"""A stage's finished tasks as the fit sees them: their work, cleared of waiting, with what may explain it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wavecast.learning.capacity import Capacity
+from wavecast.learning.occupancy import NodeLoad
+from wavecast.records import Attempts, Flags, Floats, Ints, Outcome, Run, Stage
+
+_FASTEST_COPY_BYTES_PER_SECOND = 200e6
+_SHORTEST_SECONDS = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """One row per finished task of one stage of one run."""
+
+    stage: Stage
+    bytes: Floats | None
+    work_seconds: Floats
+    """Without the copy, where that is known."""
+    copy_seconds: Floats
+    """From the task's start, as if all maps had been done. NaN where not known."""
+    waited: Flags
+    """Reducers that started before the last map ended."""
+    notice_seconds: float
+    """How long those took to learn of that end."""
+    cold: Flags
+    """Spark: among its executor's first tasks of this stage."""
+    fresh_jvm: bool
+    """Spark: most of those were the executors' first tasks of all."""
+    load: Floats
+    """The mean number of busy tasks on its node."""
+    straggler_seconds: Floats
+    """How long the first attempt had run when its backup won; else NaN."""
+
+    @property
+    def seconds(self) -> Floats:
+        """The whole task, without the wait for maps."""
+        return self.work_seconds + np.nan_to_num(self.copy_seconds)
+
+
+def task_bytes(stage: Stage) -> Floats | None:
+    """What each task read, if the log says."""
+    tasks = stage.tasks
+    read = [tasks.metric(name) for name in ("input_bytes", "cache_read_bytes", "shuffle_read_bytes")]
+    size: Floats = np.nansum(read, axis=0)
+    if stage.kind == "reduce" and not size.any():
+        size = np.nan_to_num(tasks.metric("input_bytes"))
+    return size if size.any() else None
+
+
+def run_samples(run: Run, capacity: Capacity) -> list[Samples]:
+    """The samples of each stage that finished a task."""
+    stages = [stage for stage in run.stages if len(stage.tasks)]
+    maps = next((stage.tasks for stage in stages if stage.kind == "map"), None)
+    maps_end = float(maps.end.max()) if maps is not None else -np.inf
+
+    def working_from(stage: Stage, attempts: Attempts) -> Floats:
+        return np.maximum(attempts.start, maps_end) if stage.kind == "reduce" else attempts.start
+
+    load = NodeLoad(
+        np.concatenate([stage.attempts.node for stage in stages]),
+        np.concatenate([working_from(stage, stage.attempts) for stage in stages]),
+        np.concatenate([stage.attempts.end for stage in stages]),
+    )
+    first_end = np.full(len(run.nodes) + 1, np.inf)
+    for stage in stages:
+        np.minimum.at(first_end, stage.tasks.node, stage.tasks.end)
+
+    result = []
+    for stage in stages:
+        tasks, size = stage.tasks, task_bytes(stage)
+        began = np.minimum(working_from(stage, tasks), tasks.end)
+        work, copy, notice = tasks.end - began, np.full(len(tasks), np.nan), 0.0
+        if stage.kind == "reduce" and maps is not None:
+            work, copy, notice = _split_reducers(tasks, maps, size, 1.0 if run.scheduler == "yarn" else 3.0)
+        cold = _first_on_node(tasks, capacity.slots_per_node) & (stage.kind == "spark")
+        result.append(
+            Samples(
+                stage=stage,
+                bytes=size,
+                work_seconds=np.maximum(work, _SHORTEST_SECONDS),
+                copy_seconds=np.maximum(copy, _SHORTEST_SECONDS),
+                waited=began > tasks.start,
+                notice_seconds=notice,
+                cold=cold,
+                fresh_jvm=bool(cold.any() and np.mean((tasks.start < first_end[tasks.node])[cold]) > 0.5),
+                load=np.minimum(load.mean(tasks.node, began, tasks.end), capacity.slots_per_node),
+                straggler_seconds=_stragglers(stage, working_from(stage, stage.attempts)),
+            )
+        )
+    return result
+
+
+def _first_on_node(tasks: Attempts, slots: int) -> Flags:
+    order = np.lexsort((tasks.start, tasks.node))
+    node = tasks.node[order]
+    first: Flags = np.empty(len(tasks), np.bool_)
+    first[order] = np.arange(len(tasks)) - np.searchsorted(node, node) < slots
+    first_end = np.full(int(tasks.node.max()) + 2, np.inf)
+    np.minimum.at(first_end, tasks.node, tasks.end - 0.1 * tasks.seconds)
+    return first & (tasks.start <= first_end[tasks.node])
+
+
+def _stragglers(stage: Stage, began: Floats) -> Floats:
+    attempts, tasks = stage.attempts, stage.tasks
+    lost = (attempts.outcome == Outcome.KILLED) & ~attempts.speculative
+    ran = dict(zip(attempts.task[lost].tolist(), (attempts.end - began)[lost].tolist(), strict=True))
+    seconds = np.full(len(tasks), np.nan)
+    rows: Ints = np.flatnonzero(tasks.speculative)
+    seconds[rows] = [ran.get(task, np.nan) for task in tasks.task[rows].tolist()]
+    return seconds
+
+
+def _split_reducers(
+    tasks: Attempts, maps: Attempts, size: Floats | None, poll_seconds: float
+) -> tuple[Floats, Floats, float]:
+    """Each reducer's work and copy, and the time that the early ones took to notice the last map."""
+    map_ends = np.sort(maps.end)
+    maps_end = map_ends[-1]
+    waited = tasks.start < maps_end
+    copy_end = np.clip(tasks.metric("copy_end"), np.maximum(tasks.start, maps_end), tasks.end)
+    after_maps = np.maximum(0.0, tasks.end - np.maximum(tasks.start, maps_end))
+    if np.mean(np.isnan(copy_end)) > 0.5:
+        # Without phase times, the copy is what the early reducers saved against the later ones.
+        if waited.all() or not waited.any():
+            return after_maps, np.full(len(tasks), np.nan), 0.0
+        saved = max(0.0, float(after_maps[~waited].mean() - after_maps[waited].mean()))
+        copy = np.minimum(saved, np.where(waited, maps_end - tasks.start, 0.5 * after_maps))
+        return after_maps - np.where(waited, 0.0, copy), copy, 0.0
+
+    known = np.isfinite(copy_end)
+    copying = np.nanmedian((copy_end - (tasks.end - after_maps)) / np.maximum(after_maps, 1e-9))
+    copy_end = np.where(known, copy_end, tasks.end - after_maps * (1 - copying))
+    copy = copy_end - tasks.start
+    notice = 0.0
+    if waited.any():
+        # Map j's output and all later ones' were copied between its end and the copy's: that bounds the copy.
+        tail = copy_end[waited] - maps_end
+        notice = min(poll_seconds, float(np.median(tail)))
+        picks = np.unique(np.geomspace(1, len(map_ends), 64).astype(np.int64))
+        ahead = maps_end - map_ends[-picks]
+        bound = ((np.maximum(0.0, tail - notice)[:, None] + ahead) / (picks / len(map_ends))).min(axis=1)
+        least = notice + (0.0 if size is None else size[waited] / _FASTEST_COPY_BYTES_PER_SECOND)
+        copy[waited] = np.minimum(copy[waited], np.maximum(bound, least))
+    return tasks.end - copy_end, copy, notice

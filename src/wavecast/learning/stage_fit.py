@@ -1,0 +1,130 @@
+"""One stage's cost laws, from its samples in every run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wavecast.learning.cost import Conditions, CostLaw, fit_cost
+from wavecast.learning.priors import Priors
+from wavecast.learning.samples import Samples
+from wavecast.records import Flags, Floats, Ints
+
+_MOST_SAMPLES = 5000
+_REPLICAS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """A stage in one run, placed against the first run."""
+
+    samples: Samples
+    run: int
+    size: Floats
+    """Each task's data, as a multiple of the mean task's in the first run."""
+    slots_per_node: int
+    busy: float
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A law, and for the tasks that it was fitted to: their run and node, and measured and expected time."""
+
+    law: CostLaw
+    run: Ints
+    node: Ints
+    ratio: Floats
+    expected_seconds: Floats
+
+
+def busy_nodes(tasks: int, nodes: int) -> int:
+    """One node is taken as two: it shows no network."""
+    return max(2, min(tasks, nodes))
+
+
+def fit_work(observed: Sequence[Observed], priors: Priors, *, stragglers: bool) -> Fitted:
+    first = observed[0].samples
+    tasks, seconds = first.stage.tasks, first.work_seconds
+    typical = float(np.median(seconds))
+    cold = 0.0
+    if first.stage.kind == "spark":
+        loading = np.nan_to_num(tasks.metric("deserialize_seconds"))
+        outside = np.nan_to_num(seconds - tasks.metric("run_seconds") - loading)
+        fixed = min(0.5 * typical, max(0.0, float(np.median(outside))) + float(loading.min()) * 0.1 + 0.02)
+        warm_up = 1.5 * priors.warm_up_seconds if first.fresh_jvm else priors.stage_warm_up_seconds
+        first_wave = float(np.median(seconds[first.cold])) if first.cold.any() else typical
+        cold = float(np.median(loading[first.cold])) if first.cold.any() else 0.0
+        cold += min(warm_up, 0.5 * max(0.0, first_wave - cold - fixed))
+    else:
+        start = 0.0 if np.isfinite(first.copy_seconds).any() else _start_seconds(first, priors)
+        fixed = start + min(priors.warm_up_seconds, 0.3 * (typical - start))
+    moved = [tasks.total(name) for name in ("shuffle_write_bytes", "spilled_bytes", "spilled_bytes")]
+    moved += [_REPLICAS * tasks.total("output_bytes")]
+    moved += [tasks.total("shuffle_read_bytes")] if first.stage.kind == "spark" else []
+    io_share = min(1.0, sum(moved) / priors.io_bytes_per_second / seconds.sum())
+    variable = max(0.1 * typical, float(np.mean(seconds - cold * first.cold)) - fixed)
+    prior = CostLaw(fixed, variable, cold, priors.contention, priors.crowding, io_share)
+
+    def usable(samples: Samples) -> Flags:
+        # Without phase times, an early reducer's time after the last map holds an unknown part of its copy.
+        unclear = samples.waited & np.isnan(samples.copy_seconds)
+        return np.ones(len(unclear), np.bool_) if unclear.all() else ~unclear
+
+    columns = [
+        np.fmax(each.samples.work_seconds, each.samples.straggler_seconds)
+        if stragglers and first.stage.kind != "reduce"
+        else each.samples.work_seconds
+        for each in observed
+    ]
+    return _fit(prior, observed, columns, [usable(each.samples) for each in observed])
+
+
+def fit_copy(observed: Sequence[Observed], priors: Priors) -> Fitted | None:
+    """None where the logs have no copy times. Reducers that waited for maps count only if no others exist."""
+    if not np.isfinite(observed[0].samples.copy_seconds).any():
+        return None
+    known = [np.isfinite(each.samples.copy_seconds) for each in observed]
+    clean = [rows & ~each.samples.waited for rows, each in zip(known, observed, strict=True)]
+    rows = clean if sum(int(flags.sum()) for flags in clean) >= 2 else known
+    columns = [each.samples.copy_seconds for each in observed]
+    seconds = np.concatenate([column[flags] for column, flags in zip(columns, rows, strict=True)])
+    typical = float(np.median(seconds))
+    start = min(_start_seconds(observed[0].samples, priors) + 0.5, 0.8 * typical)
+    prior = CostLaw(start, typical - start, 0.0, priors.contention, priors.crowding, 1.0)
+    return _fit(prior, observed, columns, rows)
+
+
+def _start_seconds(samples: Samples, priors: Priors) -> float:
+    """A task's CPU counter begins after its JVM has started, so the start is within the time that it omits."""
+    uncounted = samples.seconds - samples.stage.tasks.metric("cpu_seconds")
+    start = priors.start_seconds
+    if np.isfinite(uncounted).any() and not samples.waited.all():
+        start = float(np.clip(np.nanmedian(uncounted[~samples.waited]), 0.3 * start, start))
+    return min(start, 0.5 * float(np.median(samples.seconds)))
+
+
+def _fit(prior: CostLaw, observed: Sequence[Observed], seconds: list[Floats], rows: list[Flags]) -> Fitted:
+    picks = [np.flatnonzero(flags) for flags in rows]
+    most = max(200, _MOST_SAMPLES // len(observed))
+    picks = [
+        np.random.default_rng(0).choice(pick, most, replace=False) if len(pick) > most else pick
+        for pick in picks
+    ]
+
+    def gather(columns: Sequence[Floats | Flags | Ints | float]) -> Floats:
+        whole = (np.broadcast_to(column, len(flags)) for column, flags in zip(columns, rows, strict=True))
+        return np.concatenate([column[pick] for column, pick in zip(whole, picks, strict=True)]).astype(
+            np.float64
+        )
+
+    at = Conditions(
+        size=gather([each.size for each in observed]),
+        cold=gather([each.samples.cold for each in observed]),
+        fill=gather([each.samples.load / each.slots_per_node for each in observed]),
+        busy=gather([each.busy for each in observed]),
+    )
+    run = gather([each.run for each in observed]).astype(np.int64)
+    node = gather([each.samples.stage.tasks.node for each in observed]).astype(np.int64)
+    measured = gather(seconds)
+    law, ratio = fit_cost(prior, at, measured, run)
+    return Fitted(law, run, node, ratio, measured / ratio)

@@ -1,0 +1,66 @@
+"""The simple estimates that every other model has to beat.
+
+linear   T · data ratio ÷ slot ratio                                   (Li 2011, 5.1)
+aria     per stage, the mean of N·avg/k and (N−1)·avg/k + max          (Verma, Cherkasova and Campbell 2011)
+ernest   non-negative least squares on 1, data/nodes, log nodes, nodes (Venkataraman et al. 2016)
+"""
+
+import numpy as np
+
+from wavecast.errors import InputError
+from wavecast.learning.profile import data_ratio
+from wavecast.models.estimate import Estimate
+from wavecast.models.scaling import ScaledJob
+from wavecast.models.workload import launching_of
+from wavecast.records import Floats
+
+ERNEST_LEAST_SETTINGS = 3
+
+
+def linear(job: ScaledJob) -> Estimate:
+    """From the first log; from the median of the runs like it, where a run table repeats it."""
+    profile = job.profile
+    like_first = [
+        run.seconds or 0.0
+        for run, capacity in zip(profile.runs, profile.capacities, strict=True)
+        if run is profile.run
+        or (not run.stages and capacity == profile.capacity and data_ratio(run, profile.run) == 1)
+    ]
+    slot_ratio = job.cluster.slots * float(job.cluster.speed.mean()) / profile.capacity.slots
+    return Estimate(float(np.median(like_first)) * job.scale / slot_ratio)
+
+
+def aria(job: ScaledJob) -> Estimate:
+    lengths, tasks = [], []
+    for stage in job.stages:
+        seconds = stage.profile.samples.seconds * stage.size / float(job.cluster.speed.mean())
+        slots, mean = min(stage.tasks, job.cluster.at_once(stage.kind)), float(seconds.mean())
+        lengths.append(
+            (stage.tasks * mean / slots + (stage.tasks - 1) * mean / slots + float(seconds.max())) / 2
+        )
+        tasks.append(mean)
+    return Estimate(
+        sum(lengths) + launching_of(job).outside_seconds, tuple(lengths), task_seconds=tuple(tasks)
+    )
+
+
+def ernest(job: ScaledJob) -> Estimate:
+    from scipy.optimize import nnls
+
+    profile = job.profile
+    data = np.array([data_ratio(run, profile.run) for run in profile.runs])
+    nodes = np.array([float(capacity.nodes) for capacity in profile.capacities])
+    settings = len(set(zip(data.round(2).tolist(), nodes.tolist(), strict=True)))
+    if settings < ERNEST_LEAST_SETTINGS:
+        raise InputError(
+            f"The ernest model needs runs at {ERNEST_LEAST_SETTINGS} or more different sizes or node counts, and "
+            f"these logs have {settings}. Give more runs, or use --model linear."
+        )
+    weights, _ = nnls(_features(data, nodes), np.array([run.seconds or 0.0 for run in profile.runs]))
+    return Estimate(
+        float((_features(np.array([job.scale]), np.array([float(job.cluster.nodes)])) @ weights)[0])
+    )
+
+
+def _features(data: Floats, nodes: Floats) -> Floats:
+    return np.column_stack([np.ones(len(data)), data / nodes, np.log(nodes), nodes])

@@ -1,0 +1,59 @@
+"""How a shuffle's data falls on another number of reducers.
+
+Even keys spread over more reducers. A hot key does not: it keeps its share of the data. And a job with few keys
+has only so many pieces to hand out, whatever the number of reducers.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wavecast.learning.samples import Samples
+from wavecast.records import Floats
+
+_HOT = 2.0
+"""A partition this many times the median holds a hot key."""
+_RECORDS_OF_A_SETTLED_KEY = 20
+"""When the mean key has been seen this often, more data is taken to bring no new keys."""
+_MOST_KEYS = 20_000
+_KEYS_PER_REDUCER_THAT_EVEN_OUT = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Partitions:
+    """Shares of a stage's data."""
+
+    even: Floats
+    """The spread of ordinary tasks: factors with a mean of 1, in rising order."""
+    hot: Floats
+    """What each hot key adds to its task, as a share of the whole."""
+    keys: Floats | None = None
+    """Each key's share, where keys are few enough to be dealt out one by one."""
+
+
+def settled_keys(samples: Samples) -> int | None:
+    """The number of distinct keys, if the log has seen them all."""
+    keys, records = (samples.stage.tasks.total(name) for name in ("input_groups", "input_records"))
+    tasks = samples.stage.tasks
+    if samples.stage.kind != "reduce" or not keys or np.isnan(tasks.metric("input_groups")).any():
+        return None
+    return int(keys) if records / keys >= _RECORDS_OF_A_SETTLED_KEY else None
+
+
+def repartition(samples: Samples, sizes: Floats, tasks: int, growth: float) -> Partitions:
+    """`sizes` are the observed tasks', and `growth` the target's data as a multiple of theirs."""
+    shares = sizes / sizes.sum()
+    if tasks == len(sizes):
+        return Partitions(np.sort(shares * tasks), np.empty(0))
+    keys = settled_keys(samples)
+    if keys is not None and keys <= min(_MOST_KEYS, _KEYS_PER_REDUCER_THAT_EVEN_OUT * tasks):
+        groups = samples.stage.tasks.metric("input_groups").astype(np.int64)
+        each = np.repeat(shares / np.maximum(groups, 1), groups)
+        return Partitions(np.ones(1), np.empty(0), each / each.sum())
+    usual = float(np.median(shares[shares > 0]))
+    is_hot = shares > _HOT * usual
+    even = np.sort(np.where(is_hot, usual, shares))
+    # Chance differences shrink with the square root of what a task holds; sampled key ranges' do not.
+    spread = float(np.clip(np.sqrt(tasks / len(sizes) / (1 if keys else growth)), 0.0, 2.0))
+    even = np.maximum(0.0, 1 + (even / even.mean() - 1) * (spread if tasks > 1 else 0.0))
+    return Partitions(even / even.mean(), np.sort(shares[is_hot] - usual)[::-1])

@@ -1,0 +1,95 @@
+"""The six-phase model (Alalawi and Daly) for a whole job.
+
+    task = start + the six phases, each A + B·bytes from the platform profile + the job's own function
+
+The tasks so timed run in waves, with the log's launch delay. The other models take from here only how a task
+changes with its size, its settings and the cluster.
+"""
+
+from functools import lru_cache
+
+from wavecast.errors import InputError
+from wavecast.models.estimate import Estimate
+from wavecast.models.scaling import ScaledJob, ScaledStage
+from wavecast.models.wave import waves
+from wavecast.models.workload import launching_of
+from wavecast.phases import JobPhases, Platform, TaskPhases, learn_job
+from wavecast.records import Run
+
+
+class _ByIdentity:
+    """Lets a platform, which holds lists, be part of a cache's key."""
+
+    def __init__(self, platform: Platform) -> None:
+        self.platform = platform
+
+    def __hash__(self) -> int:
+        return id(self.platform)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _ByIdentity) and other.platform is self.platform
+
+
+@lru_cache(maxsize=4)
+def _learned(run: Run, source: _ByIdentity) -> JobPhases:
+    return learn_job(run, source.platform)
+
+
+def _platforms(job: ScaledJob) -> tuple[Platform, Platform]:
+    if job.target.platform is None:
+        raise InputError(
+            "The phases model needs a platform profile. Give --platform FILE, from `wavecast bench`."
+        )
+    return job.target.from_platform or job.target.platform, job.target.platform
+
+
+def _task(job: ScaledJob, stage: ScaledStage, *, as_logged: bool) -> TaskPhases:
+    source, platform = _platforms(job)
+    phases, maps = _learned(job.profile.run, _ByIdentity(source)), job.stages[0]
+    if as_logged:
+        platform, settings, growth, count, map_count = (
+            source,
+            {},
+            1.0,
+            stage.profile.tasks,
+            maps.profile.tasks,
+        )
+    else:
+        settings, growth, count, map_count = dict(job.target.settings), stage.growth, stage.tasks, maps.tasks
+    if stage.kind == "reduce":
+        return phases.reduce_task(platform, growth / count, map_count, settings)
+    return phases.map_task(
+        platform, stage.profile.stage.tasks.total("input_bytes") * growth / count, settings
+    )
+
+
+def task_ratios(job: ScaledJob, stage: ScaledStage) -> tuple[float, float]:
+    """The target's task against the log's: its work, and its copy."""
+    before, after = (_task(job, stage, as_logged=logged) for logged in (True, False))
+    if stage.profile.copy is None or not before.copy_seconds:
+        return (after.seconds / before.seconds,) * 2
+    # As in a log, a reducer's copy counts from its start.
+    copy_before, copy_after = (task.copy_seconds + task.phases.get("start", 0.0) for task in (before, after))
+    work = max(after.seconds - copy_after, 1e-3) / max(before.seconds - copy_before, 1e-3)
+    return work, copy_after / copy_before
+
+
+def phases(job: ScaledJob) -> Estimate:
+    _platforms(job)
+    if job.profile.run.engine != "mapreduce":
+        raise InputError(
+            "The phases model needs a MapReduce history, with its counters. Use --model simulate."
+        )
+    launching, speed = launching_of(job), float(job.cluster.speed.mean())
+    tasks = [_task(job, stage, as_logged=False) for stage in job.stages]
+    lengths = [
+        waves(job, stage) * (task.seconds / speed + launching.launch_seconds)
+        for stage, task in zip(job.stages, tasks, strict=True)
+    ]
+    lengths[0] -= launching.launch_seconds
+    return Estimate(
+        seconds=sum(lengths) + launching.outside_seconds,
+        stage_seconds=tuple(lengths),
+        task_seconds=tuple(task.seconds / speed for task in tasks),
+        phases=tuple(dict(task.phases) for task in tasks),
+    )

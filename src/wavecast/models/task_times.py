@@ -1,0 +1,179 @@
+"""What each task of a scaled stage is expected to take, before chance and its node's speed."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from wavecast.learning.cost import Conditions, CostLaw
+from wavecast.learning.growth import cache_pressure
+from wavecast.learning.stage_fit import busy_nodes
+from wavecast.models.scaling import ScaledJob, ScaledStage
+from wavecast.records import Floats, Ints
+
+if TYPE_CHECKING:
+    from wavecast.bottleneck import CopyLimits
+
+YARN_RAMPUP = 0.5
+_FETCH_SECONDS = 0.002
+"""One more map's output to ask for, with five fetches in flight."""
+_EXACT_WAVES = 8
+_BUNDLES_PER_SLOT = 24
+
+
+@dataclass(frozen=True, eq=False)
+class TaskTimes:
+    """One column per task in launch order, or per bundle of `weights` tasks. `size` may have a row per repeat."""
+
+    weights: Ints
+    at: Conditions
+    work_law: CostLaw
+    copy_law: CostLaw | None
+    work_factor: float
+    """From platform profiles."""
+    copy_factor: float
+    recompute_seconds: float
+    """For cached data that does not fit."""
+    fetch_seconds: float
+
+    def work(self, at: Conditions) -> Floats:
+        seconds = self.work_law.seconds(at) * self.work_factor
+        return np.maximum(0.2 * seconds, seconds + self.recompute_seconds * at.size)
+
+    def copy(self, at: Conditions) -> Floats | None:
+        if self.copy_law is None:
+            return None
+        return self.copy_law.seconds(at) * self.copy_factor + self.fetch_seconds
+
+    def mean_seconds(self) -> float:
+        copy = self.copy(self.at)
+        return float(np.average(self.work(self.at) + (0.0 if copy is None else copy), weights=self.weights))
+
+
+def copy_limits(job: ScaledJob) -> "CopyLimits | None":
+    boundary = job.target.boundary
+    return None if boundary is None else boundary.copy_limits(job.cluster.nodes, job.profile.capacity.nodes)
+
+
+def task_times(job: ScaledJob, stage: ScaledStage, *, bundle: bool = False) -> TaskTimes:
+    profile, cluster = stage.profile, job.cluster
+    slots = cluster.at_once(stage.kind)
+    weights = bundles(stage.tasks, slots) if bundle else np.ones(stage.tasks, np.int64)
+    position = np.cumsum(weights) - weights
+    busy = busy_nodes(stage.tasks, cluster.nodes) / busy_nodes(profile.tasks, job.profile.capacity.nodes)
+    at = Conditions(
+        size=stage.size * _sizes(stage, weights, position),
+        cold=(position < slots) * _cold_factor(job, stage),
+        fill=_load(job, stage, position, slots) / cluster.full_load,
+        busy=np.array(busy),
+    )
+    work_law, copy_law = profile.work.law, profile.copy and profile.copy.law
+    limits = copy_limits(job)
+    if limits is not None:
+        # The copy was measured, so nothing about it is guessed.
+        work_law = replace(work_law, crowding=0.0)
+        if copy_law is not None:
+            slower = copy_law.variable_seconds * limits.latency_factor
+            copy_law = replace(copy_law, crowding=0.0, variable_seconds=slower)
+    work_factor = copy_factor = 1.0
+    if job.target.platform is not None and stage.kind != "spark":
+        from wavecast.models.phases import task_ratios
+
+        work_factor, copy_factor = task_ratios(job, stage)
+        # The platform's ratios stand in for the laws' own response to size.
+        same, grown = (
+            Conditions(np.array(size), np.zeros(1), np.ones(1), np.ones(1)) for size in (1.0, stage.size)
+        )
+        work_factor *= float((work_law.seconds(same) / work_law.seconds(grown))[0])
+        if copy_law is not None:
+            copy_factor *= float((copy_law.seconds(same) / copy_law.seconds(grown))[0])
+    more_maps = job.stages[0].tasks - job.stages[0].profile.tasks
+    fetch = _FETCH_SECONDS * max(0, more_maps) if job.target.platform is None else 0.0
+    return TaskTimes(weights, at, work_law, copy_law, work_factor, copy_factor, _recompute(job, stage), fetch)
+
+
+def bundles(tasks: int, slots: int) -> Ints:
+    """Keep the first and last waves as they are, and join the steady ones between.
+
+    Bundles shrink towards the end, so that slots still finish within one task of each other.
+    """
+    if tasks <= _EXACT_WAVES * slots:
+        return np.ones(tasks, np.int64)
+    largest = max(2, tasks // slots // _BUNDLES_PER_SLOT)
+    waves, left = [1], tasks - slots
+    while (size := min(largest, left // slots // 3)) > 1:
+        waves.append(size)
+        left -= size * slots
+    return np.concatenate([np.repeat(waves, slots), np.ones(left, np.int64)])
+
+
+def _sizes(stage: ScaledStage, weights: Ints, position: Ints) -> Floats:
+    """Relative sizes with a mean of 1. Hadoop runs its largest splits first; other tasks come in any order."""
+    even, tasks = stage.partitions.even, stage.tasks
+    total = np.concatenate([[0.0], np.cumsum(even[::-1])]) / len(even)
+    edges = np.linspace(0, 1, len(even) + 1)
+    if stage.kind == "map":
+        sizes = np.diff(np.interp(np.append(position, tasks) / tasks, edges, total)) * tasks / weights
+    else:
+        sizes, single = np.ones(len(weights)), np.flatnonzero(weights == 1)
+        sizes[single] = np.diff(np.interp(np.linspace(0, 1, len(single) + 1), edges, total)) * len(single)
+        sizes[single] = np.random.default_rng(0).permutation(sizes[single])
+    return sizes
+
+
+def _cold_factor(job: ScaledJob, stage: ScaledStage) -> float:
+    """Fresh executors all fetch their code from the one driver."""
+    cold = stage.profile.work.law.cold_seconds
+    if not stage.profile.samples.fresh_jvm or cold <= 0:
+        return 1.0
+    more = min(stage.tasks, job.cluster.nodes) - min(stage.profile.tasks, job.profile.capacity.nodes)
+    return max(0.5, 1 + more * job.profile.priors.executor_interval_seconds / cold)
+
+
+def _load(job: ScaledJob, stage: ScaledStage, position: Ints, slots: int) -> Floats:
+    """The busy tasks on each task's node: fewer in a last, partial wave, and beside reducers that only wait."""
+    cluster = job.cluster
+    running = np.full(len(position), float(slots))
+    if stage.kind == "map" and len(job.stages) > 1 and job.profile.run.scheduler == "yarn":
+        done = np.maximum(0.0, position - 0.5 * slots) * (position >= slots) / stage.tasks
+        held = np.where(done >= job.slowstart, np.minimum(done, YARN_RAMPUP) * cluster.task_room.sum(), 0.0)
+        held = np.minimum(held // cluster.reduce_size, job.stages[1].tasks) * cluster.reduce_size
+        running = np.maximum(1.0, np.minimum(running, (cluster.task_room.sum() - held) / cluster.map_size))
+    left = stage.tasks - position
+    if stage.tasks <= 3 * slots and running.min() == slots:
+        running = np.where(position >= stage.tasks // slots * slots, stage.tasks % slots, running)
+    else:
+        running = np.minimum(running, 0.5 * (running + left))
+    per_node = running / cluster.nodes
+    # A task is likelier to be on one of the fuller nodes.
+    whole, part = np.floor(per_node), per_node % 1
+    load: Floats = np.maximum(1.0, (whole**2 + part * (2 * whole + 1)) / per_node)
+    return load
+
+
+def pressure(job: ScaledJob, stage: ScaledStage) -> float:
+    storage = job.cluster.storage_bytes
+    if not storage or not stage.profile.caches:
+        return 0.0
+    return cache_pressure(stage.profile.caches, stage.growth, stage.tasks, job.cluster.nodes, storage)
+
+
+def _recompute(job: ScaledJob, stage: ScaledStage) -> float:
+    """What a task of the log's size gains or sheds as its cached data stops, or starts, fitting."""
+    caches = stage.profile.caches
+    largest = max(caches, key=lambda cache: cache.bytes, default=None)
+    if largest is None or job.profile.stages[largest.built_by] is stage.profile:
+        return 0.0
+    builder, priors = job.profile.stages[largest.built_by], job.profile.priors
+    if largest.on_disk:
+        again = largest.bytes / stage.profile.tasks / priors.io_bytes_per_second
+    else:
+        again = (
+            builder.work.law.variable_seconds * builder.tasks / stage.profile.tasks * priors.cache_miss_cost
+        )
+
+    def misses(load: float) -> float:
+        """Spark never evicts an RDD for itself, so one RDD loses only its excess. Several evict each other."""
+        return 0.0 if load <= 1 else 1 - 1 / load + (len(caches) > 1)
+
+    return again * (misses(pressure(job, stage)) - misses(stage.profile.cache_pressure))

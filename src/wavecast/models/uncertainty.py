@@ -1,0 +1,117 @@
+"""How far the real time may lie from the simulated one. The error is taken as log-normal, with two sides.
+
+    variance = chance² + rerun² + laws² + distance² + machines² (+ risks² above)
+
+`chance` is the spread of the repeats, and `rerun` that between real runs of one job. `laws` is what the logs
+leave open about each stage's cost, weighted by the stage's share of the time. `distance` grows with the way from
+the nearest log, for causes that no log shows. `risks` are those that can only slow a job.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import NormalDist
+
+import numpy as np
+
+from wavecast.errors import InputError
+from wavecast.learning.profile import data_ratio
+from wavecast.models.estimate import Spread
+from wavecast.models.scaling import ScaledJob, ScaledStage
+from wavecast.models.task_times import TaskTimes, pressure
+from wavecast.records import Floats
+from wavecast.results import Interval
+
+_RERUN = 0.04
+_PER_DATA = 0.04
+_PER_NODES = 0.03
+"""These two multiply the logarithm of the ratio to the nearest log."""
+_UNMEASURED_MACHINE = 0.2
+_CACHE_MISS = 0.45
+_NEARLY_FULL = 0.85
+
+
+def interval(seconds: float, spread: Spread, level: float) -> Interval:
+    check_level(level)
+    deviations = NormalDist().inv_cdf(0.5 + level / 2)
+    # Real errors have heavier tails than a normal's. This is the leading term of Student's t, and 1 at 90%.
+    deviations *= (1 + (deviations**2 + 1) / 24) / (1 + (1.6449**2 + 1) / 24)
+    return Interval(
+        level, seconds * math.exp(-deviations * spread.below), seconds * math.exp(deviations * spread.above)
+    )
+
+
+def check_level(level: float) -> None:
+    if not 0 < level <= 0.9999:
+        raise InputError(f"--level is {level:g}. Give a probability above 0 and below 1, such as 0.9.")
+
+
+def distances(job: ScaledJob) -> tuple[float, float]:
+    """Logarithms of the target's data and slots against those of the nearest log."""
+    profile = job.profile
+    ways = [
+        (math.log(job.scale / data_ratio(run, profile.run)), math.log(job.cluster.slots / capacity.slots))
+        for run, capacity in zip(profile.runs, profile.capacities, strict=True)
+    ]
+    return min(ways, key=lambda way: math.hypot(*way))
+
+
+def job_spread(job: ScaledJob, times: Sequence[TaskTimes], shares: Floats, chance: float) -> Spread:
+    data, slots = distances(job)
+    laws = float(np.dot(shares, [law_spread(each) for each in times]))
+    cache = float(np.dot(shares, [cache_spread(job, *pair) for pair in zip(job.stages, times, strict=True)]))
+    crowding = float(np.dot(shares, [crowding_spread(job, each) for each in times]))
+    fleet = job.target.fleet
+    unmeasured = sum(group.nodes for group in fleet if not group.speed_is_measured) / job.cluster.nodes
+    both = math.hypot(
+        chance, _RERUN, laws, cache, _PER_DATA * data, _PER_NODES * slots, _UNMEASURED_MACHINE * unmeasured
+    )
+    width = job.profile.priors.interval_width
+    return Spread(width * both, width * math.hypot(both, crowding))
+
+
+def _thinned(times: TaskTimes) -> TaskTimes:
+    """A few hundred tasks stand for all."""
+    step, at = max(1, len(times.weights) // 256), times.at
+    return replace(
+        times,
+        weights=times.weights[::step],
+        at=replace(at, size=at.size[::step], cold=at.cold[::step], fill=at.fill[::step]),
+    )
+
+
+def law_spread(times: TaskTimes) -> float:
+    times = _thinned(times)
+    work, copy = times.work(times.at).sum(), times.copy(times.at)
+    if copy is None or times.copy_law is None:
+        return times.work_law.spread(times.at)
+    parts = work * times.work_law.spread(times.at), copy.sum() * times.copy_law.spread(times.at)
+    return float(math.hypot(*parts) / (work + copy.sum()))
+
+
+def crowding_spread(job: ScaledJob, times: TaskTimes) -> float:
+    """Shared links and disks may saturate on more nodes than any log had. A measured boundary rules that out."""
+    beyond = math.log(
+        max(2, job.cluster.nodes) / max(2, *(capacity.nodes for capacity in job.profile.capacities))
+    )
+    boundary = job.target.boundary
+    if beyond <= 0 or (boundary is not None and boundary.verdict != "unclear"):
+        return 0.0
+    times = _thinned(times)
+    work, copy = times.work(times.at).sum(), times.copy(times.at)
+    copying = (
+        0.0 if copy is None or times.copy_law is None else float((copy - times.copy_law.fixed_seconds).sum())
+    )
+    moving = (times.work_law.io_share * work + max(0.0, copying)) / (
+        work + (0.0 if copy is None else copy.sum())
+    )
+    return 0.5 * math.log1p(
+        float(moving) * math.expm1(0.35 * min(beyond, max(0.0, math.log(float(times.at.busy)))))
+    )
+
+
+def cache_spread(job: ScaledJob, stage: ScaledStage, times: TaskTimes) -> float:
+    """Recomputing lost partitions is modelled only roughly, and it may begin before memory is quite full."""
+    if times.recompute_seconds:
+        return _CACHE_MISS * min(1.0, abs(times.recompute_seconds) * stage.size / times.mean_seconds())
+    return _CACHE_MISS / 2 if _NEARLY_FULL < pressure(job, stage) <= 1 else 0.0

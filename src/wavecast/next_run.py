@@ -1,0 +1,2 @@
+def best_next_run(prediction, seed):
+    return None

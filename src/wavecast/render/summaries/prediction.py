@@ -1,0 +1,189 @@
+"""A prediction in words."""
+
+import shlex
+from collections.abc import Mapping
+
+from wavecast.prediction import PredictedStage, Prediction
+from wavecast.render.summary import Facts, Paste, Summary, Table
+from wavecast.results import Interval
+from wavecast.units import format_count, format_duration, format_size
+
+_MOST_STAGES = 12
+_BAR_WIDTH = 30
+
+
+def summarise(prediction: Prediction) -> Summary:
+    blocks: list[Facts | Table | Paste] = []
+    if prediction.models:
+        blocks.append(_models(prediction))
+    if any(stage.seconds is not None for stage in prediction.stages):
+        blocks.append(_stages(prediction))
+    if any(stage.phases for stage in prediction.stages):
+        blocks.append(_phases(prediction))
+    blocks.append(Facts("Assumed", assumptions(prediction)))
+    if prediction.target.settings:
+        blocks.append(Paste("Run it with", options_text(prediction.target.settings)))
+    if prediction.next_run is not None:
+        blocks.append(_next_run(prediction))
+    return Summary(_headline(prediction), _lead(prediction), tuple(blocks), prediction.warnings)
+
+
+def interval_text(interval: Interval) -> str:
+    return f"{format_duration(interval.low)} to {format_duration(interval.high)}"
+
+
+def options_text(settings: Mapping[str, str]) -> str:
+    """Settings as options to paste into a shell."""
+    return " ".join(
+        f"{'--conf' if name.startswith('spark.') else '-D'} {shlex.quote(f'{name}={value}')}"
+        for name, value in settings.items()
+    )
+
+
+def _node_noun(prediction: Prediction) -> str:
+    return "executor" if prediction.job.profile.run.engine == "spark" else "node"
+
+
+def _data_text(data_bytes: int | None, scale: float) -> str:
+    if data_bytes:
+        return format_size(data_bytes)
+    return "the same data" if scale == 1 else f"{scale:,.4g} times the data"
+
+
+def _headline(prediction: Prediction) -> str:
+    target, interval = prediction.target, prediction.interval
+    where = format_count(target.nodes, _node_noun(prediction))
+    if prediction.job.cluster.is_share:
+        where = format_count(target.slots, "slot")
+    text = f"About {format_duration(prediction.seconds)} for {_data_text(target.data_bytes, target.scale)} on {where}"
+    if interval is None:
+        return text + "."
+    return f"{text}: {interval.level * 100:g}% likely {interval_text(interval)}."
+
+
+def _lead(prediction: Prediction) -> str:
+    profile = prediction.job.profile
+    run, others = profile.run, len(profile.runs) - 1
+    size = f"{format_size(run.input_bytes)} " if run.input_bytes else ""
+    name = " ".join(run.name.split())
+    name = name if len(name) <= 50 else name[:49] + "…"
+    how = (
+        "Simulated"
+        if prediction.model == "simulate"
+        else f"By the {prediction.model} formula, with no interval,"
+    )
+    if prediction.form:
+        how = f"By the {prediction.model} formula's {prediction.form} form, with no interval,"
+    return (
+        f"{how} from {name or run.id}, which took {format_duration(run.seconds or 0)} for {size or 'its data '}"
+        f"on {format_count(profile.capacity.nodes, _node_noun(prediction))}"
+        f"{', and ' + format_count(others, 'more run') if others else ''}."
+    )
+
+
+def _stages(prediction: Prediction) -> Table:
+    spans = prediction.estimate.stage_spans
+    ranked = sorted(range(len(prediction.stages)), key=lambda index: -(prediction.stages[index].seconds or 0))
+    shown, hidden = (
+        sorted(ranked[:_MOST_STAGES]),
+        [prediction.stages[index] for index in ranked[_MOST_STAGES:]],
+    )
+
+    def added(seconds: float) -> tuple[str, str]:
+        return format_duration(seconds), f"{seconds / prediction.seconds:.0%}"
+
+    def row(stage: PredictedStage) -> tuple[str, ...]:
+        name = stage.name if len(stage.name) <= 28 else stage.name[:27] + "…"
+        return (
+            name,
+            f"{stage.tasks:,}",
+            f"{stage.waves:,}",
+            format_duration(stage.task_seconds or 0),
+            *added(stage.seconds or 0),
+        )
+
+    rows = [
+        (*row(prediction.stages[index]), *([_bar(spans[index], prediction.seconds)] if spans else []))
+        for index in shown
+    ]
+    blank = ("",) if spans else ()
+    if hidden:
+        tasks, seconds = sum(stage.tasks for stage in hidden), sum(stage.seconds or 0 for stage in hidden)
+        rows.append((format_count(len(hidden), "other stage"), f"{tasks:,}", "", "", *added(seconds), *blank))
+    outside = prediction.seconds - sum(stage.seconds or 0 for stage in prediction.stages)
+    if outside >= 0.05:
+        rows.append(("outside the tasks", "", "", "", *added(outside), *blank))
+    columns = ("stage", "tasks", "waves", "per task", "adds", "share", *(["timeline"] if spans else []))
+    return Table("Where the time goes", columns, tuple(rows))
+
+
+def _bar(span: tuple[float, float], seconds: float) -> str:
+    first = min(_BAR_WIDTH - 1, round(span[0] / seconds * _BAR_WIDTH))
+    last = min(_BAR_WIDTH, max(first + 1, round(span[1] / seconds * _BAR_WIDTH)))
+    return "·" * first + "█" * (last - first) + "·" * (_BAR_WIDTH - last)
+
+
+def _phases(prediction: Prediction) -> Table:
+    rows = tuple(
+        (stage.name, phase, f"{seconds:.2f} s")
+        for stage in prediction.stages
+        for phase, seconds in (stage.phases or {}).items()
+    )
+    note = "Spills run beside collection, so a map's phases add up to more than the task."
+    return Table("Inside one task", ("stage", "phase", "time"), rows, text_columns=2, note=note)
+
+
+def _models(prediction: Prediction) -> Table:
+    rows = tuple(
+        (name, format_duration(each.seconds), interval_text(each.interval) if each.interval else "")
+        for name, each in (prediction.models or {}).items()
+    )
+    return Table("Every model that applies", ("model", "time", "interval"), rows)
+
+
+def assumptions(prediction: Prediction) -> tuple[tuple[str, str], ...]:
+    target, job = prediction.target, prediction.job
+    is_spark, given = job.profile.run.engine == "spark", job.target
+    size = f"{format_size(target.data_bytes)}, " if target.data_bytes else ""
+    items = [("data", f"{size}{target.scale:,.4g} times the first log's")]
+    cluster = format_count(target.nodes, _node_noun(prediction))
+    if job.stages:
+        cluster += f" of {format_count(target.slots_per_node, 'slot')}, {target.slots:,} in all"
+    if job.cluster.master_size >= job.cluster.map_size and not job.cluster.is_share:
+        cluster += f"; the application master takes {target.slots - job.cluster.at_once('map')}"
+    items.append(("cluster", cluster + (f", on {format_count(target.hosts, 'host')}" if is_spark else "")))
+    if target.maps is not None:
+        split = f", each reading {format_size(target.split_bytes, binary=True)}" if target.split_bytes else ""
+        items.append(("input tasks" if is_spark else "maps", f"{target.maps:,}{split}"))
+    if target.reducers:
+        rules = {
+            "data": "in step with the data",
+            "nodes": "in step with the nodes",
+            "same": "set as in the log",
+        }
+        rule = rules.get(str(given.reducers or ("same" if is_spark else "data")), "as given")
+        items.append(("shuffle tasks" if is_spark else "reducers", f"{target.reducers:,}, {rule}"))
+    if target.slowstart is not None:
+        items.append(("slow start", f"reducers may start after {target.slowstart:.0%} of the maps"))
+    if given.fixed_inputs:
+        items.append(("fixed inputs", ", ".join(given.fixed_inputs)))
+    if given.copy_pattern != "intermittent":
+        items.append(("copy pattern", f"{given.copy_pattern}, a what-if that stock Hadoop cannot run"))
+    if given.boundary is not None:
+        items.append(("copy", f"{given.boundary.verdict}, from the boundary"))
+    if prediction.startup_seconds:
+        items.append(
+            ("start-up", f"{format_duration(prediction.startup_seconds)} from submit to launch, not included")
+        )
+    return tuple(items)
+
+
+def _next_run(prediction: Prediction) -> Facts:
+    run = prediction.next_run
+    assert run is not None
+    what = f"{_data_text(run.data_bytes, run.scale)} on {format_count(run.nodes, _node_noun(prediction))}"
+    cost = f"about {format_duration(run.seconds)}, {run.cost_share:.1%} of the target's node time"
+    return Facts(
+        "One more run would narrow the interval",
+        (("run", what), ("costs", cost), ("narrows it to", f"about {interval_text(run.interval)}")),
+    )
