@@ -1,19 +1,19 @@
 import json
 
 import pytest
-from builders.empty_jobs import empty_job
+from builders.empty_jobs import boundary_of, empty_job
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wavecast.bottleneck import CopyLimits, boundary, boundary_from_hardware, load_boundary
+from wavecast.bottleneck import CopyLimits, boundary_from_hardware, load_boundary
 from wavecast.errors import InputError
 
-DOWNGRADED = boundary([empty_job(4), empty_job(16, 20)])
-PARTIAL = boundary([empty_job(4), empty_job(16, waves=1, copiers=8)])
+DOWNGRADED = boundary_of([empty_job(4), empty_job(16, 20)])
+PARTIAL = boundary_of([empty_job(4), empty_job(16, waves=1, copiers=8)])
 
 
 def test_a_full_copy_limits_nothing():
-    assert boundary([empty_job(4), empty_job(16)]).copy_limits(100, 4) == CopyLimits(1, 0, None, None, 1)
+    assert boundary_of([empty_job(4), empty_job(16)]).copy_limits(100, 4) == CopyLimits(1, 0, None, None, 1)
 
 
 @pytest.mark.parametrize(("nodes", "slowdown"), [(2, 1), (4, 1), (8, 1), (12, 1.5), (16, 2), (64, 8)])
@@ -27,12 +27,12 @@ def test_a_log_from_past_the_boundary_is_not_slowed_twice():
 
 
 def test_the_curve_passes_through_every_measured_size():
-    found = boundary([empty_job(4), empty_job(8, 14), empty_job(16, 50)])
+    found = boundary_of([empty_job(4), empty_job(8, 14), empty_job(16, 50)])
     assert [found.copy_limits(n, 4).slowdown for n in (4, 8, 16)] == pytest.approx([1, 1.4, 5])
 
 
 def test_a_saturated_link_carries_the_bytes_of_all_nodes_but_one():
-    found = boundary([empty_job(2), empty_job(4, 30)], network_only=True)
+    found = boundary_of([empty_job(2), empty_job(4, 30)], network_only=True)
     assert [found.copy_limits(n, 2).slowdown for n in (2, 4, 8)] == pytest.approx([1, 3, 7])
 
 
@@ -43,7 +43,7 @@ def test_the_offset_grows_with_the_groups_that_take_turns(nodes, offset):
 
 @given(st.floats(11.5, 100), st.integers(1, 500))
 def test_more_nodes_never_speed_a_downgraded_copy(seconds, nodes):
-    found = boundary([empty_job(4), empty_job(16, seconds)])
+    found = boundary_of([empty_job(4), empty_job(16, seconds)])
     assert found.copy_limits(nodes + 1, 4).slowdown >= found.copy_limits(nodes, 4).slowdown >= 1
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from wavecast.records import Attempts, Node, Run, Stage
+from wavecast.bottleneck import boundary
+from wavecast.records import Attempts, Logs, Node, Run, Stage
 
 MAPS_END = 10.0
 REDUCE_SECONDS = 2.0
@@ -28,8 +29,19 @@ def empty_job(nodes, copy_seconds=10.0, *, waves=2, reducer_bytes=1e8, copiers=N
         Stage(1, "reduce", "reduce", _attempts(node, start, end, metrics)),
     )
     workers = tuple(Node(f"n{index}", f"n{index}") for index in range(nodes))
-    fields = {"engine": "mapreduce", "scheduler": "yarn", "status": "succeeded", "stages": stages, **run}
-    return Run(f"empty-{nodes}", id="job_1_1", name="empty", seconds=end.max(), nodes=workers, **fields)
+    fields = {
+        "name": "empty",
+        "engine": "mapreduce",
+        "scheduler": "yarn",
+        "status": "succeeded",
+        "stages": stages,
+        **run,
+    }
+    return Run(f"empty-{nodes}", id="job_1_1", seconds=end.max(), nodes=workers, **fields)
+
+
+def boundary_of(runs, **options):
+    return boundary(Logs(tuple(runs)), **options)
 
 
 def as_task_table(run, path):

@@ -20,25 +20,38 @@ from scipy.special import stdtrit
 from wavecast.bottleneck.copies import Copies, copies_of
 from wavecast.bottleneck.limits import Boundary, MeasuredSize, remote_share
 from wavecast.errors import InputError
-from wavecast.readers import read_logs
-from wavecast.records import Run
+from wavecast.learning.grouping import require_one_job
+from wavecast.loading import LogsLike, load_runs
+from wavecast.records import Skipped
 from wavecast.results import Notice
-from wavecast.storage import PathLike
 from wavecast.units import format_count
 
 _EQUAL = 1.1
 _CONFIDENCE = 0.9
+_MOST_LISTED = 10
 _SLOWSTART = "-Dmapreduce.job.reduce.slowstart.completedmaps=1.0"
 
 
-def boundary(logs: Iterable[PathLike | Run], *, network_only: bool = False) -> Boundary:
-    """Say whether the copy meets a bottleneck between the smallest and the largest of these runs."""
-    given = list(logs)
-    runs = [log for log in given if isinstance(log, Run)]
-    paths = [log for log in given if not isinstance(log, Run)]
-    if paths:
-        runs += read_logs(paths).runs
-    return decide(_with_limits_as_nodes([copies_of(run) for run in runs]), network_only=network_only)
+def boundary(
+    logs: LogsLike, *, network_only: bool = False, job: str | None = None, pool: bool = False
+) -> Boundary:
+    """Say whether the copy meets a bottleneck between the smallest and the largest of one job's runs.
+
+    With `network_only`, copy times are compared per byte from other nodes, which matters on few nodes.
+    """
+    found = load_runs(logs, job)
+    # Where no run succeeded, timing them says why.
+    runs = [run for run in found.runs if run.status == "succeeded"] or list(found.runs)
+    left_out = [Skipped(run.source, f"its status is {run.status}.") for run in found.runs if run not in runs]
+    require_one_job(runs, pool=pool)
+    unused = [f"Not used: {each.source}: {each.reason}" for each in (*left_out, *found.skipped)][
+        :_MOST_LISTED
+    ]
+    try:
+        result = decide(_with_limits_as_nodes([copies_of(run) for run in runs]), network_only=network_only)
+    except InputError as error:
+        raise InputError("\n".join([str(error), *unused])) from None
+    return replace(result, warnings=(*result.warnings, *(Notice("log-skipped", line) for line in unused)))
 
 
 def decide(runs: Sequence[Copies], *, network_only: bool = False) -> Boundary:
@@ -47,7 +60,7 @@ def decide(runs: Sequence[Copies], *, network_only: bool = False) -> Boundary:
     for run in sorted(runs, key=lambda run: (run.nodes, run.source)):
         by_nodes[run.nodes].append(run)
     if len(by_nodes) < 2:
-        found = f"All of these ran on {format_count(runs[0].nodes, 'node')}" if runs else "No run was given"
+        found = f"Every run is on {format_count(runs[0].nodes, 'node')}"
         raise InputError(f"{found}. Give runs of the empty job on two cluster sizes, a small and a large.")
     groups = list(by_nodes.values())
     whole_copies = all(any(not run.early.all() for run in group) for group in groups)

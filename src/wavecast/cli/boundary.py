@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from wavecast.cli.options import Json
+from wavecast.cli.options import Job, Json, Pool
 from wavecast.cli.output import emit
 from wavecast.errors import InputError
 
@@ -38,6 +38,8 @@ def command(
     nodes: Annotated[
         int | None, Option(metavar="N", help="The size to judge the stated hardware at.")
     ] = None,
+    job: Job = None,
+    pool: Pool = False,
     as_json: Json = False,
 ) -> None:
     """Does the copy hit a bottleneck between these sizes, or on this hardware?"""
@@ -47,7 +49,7 @@ def command(
     if logs and any(value is not None for value in stated):
         raise InputError("Give either logs or stated hardware (--node-speed and its companions), not both.")
     if logs:
-        result = boundary(logs, network_only=network_only)
+        result = boundary(logs, network_only=network_only, job=job, pool=pool)
     elif node_speed is None or network_only:
         raise InputError("Give logs of the empty job at two sizes, or state the hardware with --node-speed.")
     else:
