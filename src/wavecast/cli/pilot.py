@@ -1,0 +1,106 @@
+"""`wavecast pilot`."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from wavecast.cli.options import Html, Json, Level, Seed
+from wavecast.cli.output import emit, progress_bar
+from wavecast.cli.target_options import takes_target
+
+
+def _option(metavar: str, text: str) -> Any:
+    return Option(metavar=metavar, help=text, show_default=False)
+
+
+@takes_target(without=("machines", "machine", "from_machine", "platform", "from_platform", "scale"))
+def command(
+    job: Annotated[
+        list[str],
+        Argument(
+            metavar="-- COMMAND", help="The `hadoop jar`, streaming or `spark-submit` command to predict."
+        ),
+    ],
+    target: dict[str, Any],
+    scale: Annotated[float | None, _option("X", "The input size as a multiple of the whole input's.")] = None,
+    input: Annotated[list[str] | None, _option("PATH", "An input, as the command spells it.")] = None,
+    output: Annotated[list[str] | None, _option("PATH", "An output. It is replaced, never written.")] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show the plan and its cost, and run nothing.")
+    ] = False,
+    lab: Annotated[bool, Option("--lab", help="Run on this machine: see `wavecast lab up`.")] = False,
+    queue: Annotated[str | None, _option("NAME", "The YARN queue for every run.")] = None,
+    sample_nodes: Annotated[
+        int | None, _option("N", "Nodes for the small runs: by default half, at most 4.")
+    ] = None,
+    sample_queue: Annotated[
+        str | None, _option("NAME", "Confine the small runs by a queue of that size.")
+    ] = None,
+    sample_label: Annotated[
+        str | None, _option("NAME", "Confine the small runs to nodes with a label.")
+    ] = None,
+    cluster_nodes: Annotated[int | None, _option("N", "The nodes you may use, if not all that run.")] = None,
+    waves: Annotated[int, Option(metavar="N", help="Waves of tasks in the sample.")] = 3,
+    whole_files: Annotated[
+        bool, Option("--whole-files", help="Cut no file: its records span lines.")
+    ] = False,
+    record_size: Annotated[int | None, _option("BYTES", "Cut files into records of this size.")] = None,
+    no_empty_jobs: Annotated[bool, Option("--no-empty-jobs", help="Leave the copy untested.")] = False,
+    reducer_data: Annotated[str | None, _option("SIZE", "What each reducer of the empty job copies.")] = None,
+    dir: Annotated[Path | None, _option("FOLDER", "Where logs stay, and a pilot resumes from.")] = None,
+    scratch: Annotated[str | None, _option("PATH", "Where the sample's temporary folder is made.")] = None,
+    model: Annotated[
+        str, Option(metavar="NAME", help="simulate, wave, sawtooth, linear, aria or all.")
+    ] = "simulate",
+    level: Level = 0.9,
+    seed: Seed = 0,
+    html: Html = None,
+    as_json: Json = False,
+) -> None:
+    """Run my job on a sample, with the empty jobs, and predict."""
+    from wavecast.cluster.pilot import PilotOptions, plan_pilot, run_pilot
+    from wavecast.render.terminal import as_text
+
+    options = PilotOptions(
+        lab=lab,
+        queue=queue,
+        sample_nodes=sample_nodes,
+        sample_queue=sample_queue,
+        sample_label=sample_label,
+        cluster_nodes=cluster_nodes,
+        waves=waves,
+        whole_files=whole_files,
+        record_size=record_size,
+        empty_jobs=not no_empty_jobs,
+        reducer_data=reducer_data,
+        dir=dir,
+        scratch=scratch,
+        seed=seed,
+    )
+    plan = plan_pilot(job, input=input or (), output=output or (), options=options, scale=scale, **target)
+    if dry_run:
+        emit(plan, as_json=as_json, html=html)
+        return
+    print(as_text(plan), end="\n\n", file=sys.stderr)
+    # Being told to end, or losing the terminal, cleans up as Ctrl-C does.
+    before = {number: signal.signal(number, signal.default_int_handler) for number in _endings()}
+    try:
+        with progress_bar(log_steps=True) as progress:
+            result = run_pilot(plan, model=model, level=level, progress=progress)
+    except KeyboardInterrupt:
+        print("Interrupted. The same command goes on from the last run that finished.", file=sys.stderr)
+        raise
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+    emit(result, as_json=as_json, html=html)
+
+
+def _endings() -> list[signal.Signals]:
+    """Those that are not ignored, as `nohup` has one."""
+    return [
+        number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) != signal.SIG_IGN
+    ]
