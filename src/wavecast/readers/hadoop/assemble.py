@@ -155,8 +155,8 @@ def _gaps(ledger: Ledger, stages: tuple[Stage, ...]) -> list[Notice]:
     if ledger.status == "incomplete":
         share = f"{found:,} of {declared:,}" if declared else f"{found:,}"
         message = (
-            f"The history stops before the job's end, with {share} tasks finished. The job was still running, "
-            "or the file was cut. Copy it again once the job has finished."
+            f"The history stops before the job's end, with {share} tasks finished. The job was still "
+            "running, or the file was cut. Copy it again once the job has finished."
         )
         return [Notice("incomplete", message)]
     if ledger.status == "succeeded" and found < declared:

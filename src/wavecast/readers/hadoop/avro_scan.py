@@ -159,7 +159,7 @@ Scan = Callable[[bytes, int, Any, Any, Any, Any, Any], tuple[int, int, int, int]
 
 def interpreted(data: bytes, start: int, *tables: Any) -> tuple[int, int, int, int]:
     """Through memory views, whose items are Python's integers and much faster to reach than NumPy's."""
-    return scan(data, start, *map(memoryview, tables))
+    return scan(data, start, *(table.data for table in tables))
 
 
 @cache

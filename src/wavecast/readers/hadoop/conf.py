@@ -13,6 +13,7 @@ from defusedxml.ElementTree import iterparse
 from wavecast.errors import InputError
 from wavecast.readers import limits
 from wavecast.readers.hadoop.settings import allowed_settings, first_of
+from wavecast.readers.redaction import without_credentials
 from wavecast.records import Run
 
 _MAX_ELEMENTS = 500_000
@@ -24,8 +25,6 @@ _PATH = re.compile(r"(?:\\.|\{[^{}]*\}|[^,])+", re.S)
 _HAS_PORT = re.compile(r"[^/@]*:\d+(/|$)")
 _CONTAINER = re.compile(r"(?:abfs|wasb)s?://[a-z0-9$-]+@[^@/]*(/.*)?", re.S)
 """On Azure, the part before the @ is the container."""
-_QUERY = re.compile(r"\?[^?/]*=.*", re.S)
-"""A ? with no = after it is a glob's wildcard."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ def _public(path: str) -> str:
         # An AWS secret can hold slashes, so a colon that starts no port number reaches to the last @.
         has_secret = ":" in authority and (scheme.startswith("s3") or not _HAS_PORT.match(rest))
         rest = rest.rpartition("@")[2] if has_secret else rest[authority.rfind("@") + 1 :]
-    return _QUERY.sub("", scheme + mark + rest)
+    return without_credentials(scheme + mark + rest)
 
 
 def _workflow(properties: Mapping[str, str]) -> dict[str, str]:

@@ -32,7 +32,7 @@ _SCHEMA_ERRORS = (
     msgspec.DecodeError,
     SchemaParseException,
 )
-_NAME_SLOTS = 1 << 15
+_EVENT_ROWS, _COUNT_ROWS, _NAME_SLOTS = 1 << 14, 1 << 17, 1 << 15
 _IN_JOB_FINISHED = b"TOTAL_COUNTERS"
 
 
@@ -63,15 +63,15 @@ class _Decoder:
     def __init__(self, schema: Any, ledger: Ledger) -> None:
         self._program = compile_schema(schema, tables.KEPT, only_with="attemptId")
         self._kinds: list[str] = list(schema["fields"][0]["type"]["symbols"])
-        if (ops.LONG, tables.KIND) != tuple(self._program[0]) or not STARTS <= set(self._kinds):
+        if tuple(self._program[0]) != (ops.LONG, tables.KIND) or not set(self._kinds) >= STARTS:
             raise ValueError("it does not describe job history events")
         self._schema = fastavro.parse_schema(schema)
         self._ledger = ledger
         self._is_start = np.array([kind in STARTS for kind in self._kinds])
         self._is_of_job = np.array([kind in JOB_EVENTS for kind in self._kinds])
         self._outcomes = np.array([ENDS.get(kind, UNKNOWN) for kind in self._kinds])
-        self._events = np.empty((1 << 14, tables.WIDTH), np.int64)
-        self._counts = np.empty((1 << 17, 4), np.int64)
+        self._events = np.empty((_EVENT_ROWS, tables.WIDTH), np.int64)
+        self._counts = np.empty((_COUNT_ROWS, 4), np.int64)
         self._stack = np.zeros(ops.MAX_DEPTH + 1, np.int64)
         self._pending_kind = UNKNOWN
 

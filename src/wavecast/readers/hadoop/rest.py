@@ -39,7 +39,7 @@ def read_url(url: str, get_json: GetJson) -> Iterator[Run]:
     """The job that the URL names, or every job that the server lists. `get_json` is called from threads."""
     parts = _parse(url)
     if parts is None:
-        raise InputError(f"{url}: not a JobHistory server's URL. Write http://HOST:19888/jobhistory/job/ID.")
+        raise InputError(f"{url}: not a JobHistory URL. Write http://HOST:19888/jobhistory/job/ID.")
     jobs_url = f"{parts['server']}/ws/v1/history/mapreduce/jobs"
     if parts.get("job"):
         yield _read_job(get_json, f"{jobs_url}/{parts['job']}")
@@ -50,8 +50,8 @@ def read_url(url: str, get_json: GetJson) -> Iterator[Run]:
         raise InputError(f"{jobs_url}: the server lists no job. A job appears a little after it finishes.")
     if len(job_ids) > MAX_JOBS:
         raise InputError(
-            f"{jobs_url}: the server lists {len(job_ids):,} jobs, and the limit is {MAX_JOBS}. Give one job's "
-            "URL, or narrow the list by adding ?user=NAME, ?queue=NAME or ?limit=20."
+            f"{jobs_url}: the server lists {len(job_ids):,} jobs, and the limit is {MAX_JOBS}. Give one "
+            "job's URL, or narrow the list by adding ?user=NAME, ?queue=NAME or ?limit=20."
         )
     failures = []
     for job_id in job_ids:

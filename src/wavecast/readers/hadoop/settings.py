@@ -65,6 +65,7 @@ _JAVA_OPTIONS = {
 _NUMBER_OR_FLAG = re.compile(
     r"[-+]?(\d{1,20}\.?\d{0,20}|\.\d{1,20})(e-?\d\d?|[kmgtpf])?|true|false", re.I | re.A
 )
+_TRAILING_ZEROS = re.compile(r"(\d\.\d*?)0+$")
 _CLASS = re.compile(r"[\w$.]{1,200}", re.A)
 _HEAP = re.compile(r"(?:^|\s)(-Xmx\d{1,15}[kKmMgGtT]?)(?=\s|$)", re.A)
 _REFERENCE = re.compile(r"\$\{([^}$ ]+)\}")
@@ -82,7 +83,8 @@ def allowed_settings(properties: Mapping[str, str]) -> dict[str, str]:
         if reference := _REFERENCE.fullmatch(value):
             value = first_of(properties, reference[1]) if reference[1] in _OLD_NAMES else ""
         if _NUMBER_OR_FLAG.fullmatch(value):
-            settings[name] = value.lower().removesuffix("f")
+            # The REST API may respell 0.80 as 0.8 and 1.0 as 1, so all sources get that spelling.
+            settings[name] = _TRAILING_ZEROS.sub(r"\1", value.lower().removesuffix("f")).removesuffix(".")
     for name, old_names in _JAVA_OPTIONS.items():
         if heaps := _HEAP.findall(first_of(properties, name, *old_names)):
             settings[name] = heaps[-1]  # The JVM takes the last.

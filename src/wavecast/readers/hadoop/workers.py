@@ -36,10 +36,13 @@ def find_workers(ledger: Ledger, places: Ints) -> Workers:
     names = [name if name.lower() not in _NO_NAME else "" for name in ledger.names] + [""]
     distinct, place_of_attempt = _distinct_rows(places)
     directory = _Directory()
-    addresses = [
-        directory.add((names[host] or names[end_host], http_port), (names[end_host], port), names[rack])
+    spelled = [
+        ((names[host] or names[end_host], http_port), (names[end_host], port), names[rack])
         for host, http_port, end_host, port, rack in distinct
     ]
+    # The first spelling to be added names the worker, so the order must not depend on the log's.
+    added = {place: directory.add(*place) for place in sorted(spelled, key=_preference)}
+    addresses = [added[place] for place in spelled]
     directory.merge_short_names()
     masters = list(ledger.masters.values())
     master = directory.add_master(masters[-1]) if masters else None
@@ -71,6 +74,12 @@ def _distinct_rows(table: Ints) -> tuple[list[list[int]], Ints]:
 
 def _is_name(host: str) -> bool:
     return not _NOT_A_HOST_NAME.fullmatch(host)
+
+
+def _preference(place: tuple[_Address, _Address, str]) -> tuple[object, ...]:
+    """Names before IP addresses, and plain spellings first."""
+    host = place[0][0]
+    return not _is_name(host), host != host.lower().rstrip("."), place
 
 
 def _short(host: str) -> str:

@@ -1,0 +1,100 @@
+import io
+import json
+
+import pytest
+from builders.histories import RECORDED, assert_same, codes, content, read, recorded
+
+from wavecast.errors import InputError
+from wavecast.readers.hadoop import conf, rest
+
+SERVER = "http://history.example:19888"
+JOBS = "/ws/v1/history/mapreduce/jobs"
+
+
+class Server:
+    def __init__(self, name="two-nodes"):
+        self.replies = json.loads(content(next((RECORDED / name).glob("rest-replies.json*"))))
+        self.job = read(recorded(name))[0].id
+
+    def get_json(self, url):
+        if url.removeprefix(SERVER) not in self.replies:
+            raise InputError(f"404 for {url}")
+        return self.replies[url.removeprefix(SERVER)]
+
+    def read(self, path="/jobhistory/job/{}"):
+        return list(rest.read_url(SERVER + path.format(self.job), self.get_json))
+
+
+@pytest.mark.parametrize("name", sorted(path.parent.name for path in RECORDED.glob("*/rest-replies.json*")))
+def test_the_server_gives_the_run_that_the_history_does(name):
+    stored = conf.read_conf(io.BytesIO(content(next((RECORDED / name).glob("*_conf.xml*")))), "conf")
+    [run] = Server(name).read()
+    assert_same(run, conf.with_conf(*read(recorded(name)), stored), but=["map_end", "data_local"])
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "",
+        "/",
+        "/jobhistory",
+        "/jobhistory/app",
+        JOBS,
+        JOBS + "/{}/",
+        "/jobhistory/tasks/{}/m",
+        "/ws/v1/history",
+    ],
+)
+def test_urls_that_people_copy(path):
+    server = Server()
+    assert rest.recognises_url(SERVER + path.format(server.job))
+    assert [run.id for run in server.read(path)] == [server.job]
+
+
+@pytest.mark.parametrize(
+    "url", [f"{SERVER}/logs/job_1_1.jhist", f"{SERVER}/jobhistory/a.jhist", "s3://bucket"]
+)
+def test_other_urls(url):
+    assert not rest.recognises_url(url)
+
+
+def test_earlier_versions_write_lists_and_text():
+    server = Server()
+    [expected] = server.read()
+    for reply in server.replies.values():
+        [inner] = reply.values()
+        for key in {"job", "jobAttempt", "taskAttempt"} & set(inner):
+            inner[key] = [inner[key]]
+        for pair in inner.get("property", ()):
+            pair["value"] = json.dumps(pair["value"]).strip('"')
+    assert_same(*server.read(), expected)
+
+
+def test_a_missing_conf_costs_only_the_settings():
+    server = Server()
+    del server.replies[f"{JOBS}/{server.job}/conf"]
+    [run] = server.read()
+    assert (run.task_count, run.settings, codes(run)) == (6, {}, ["no-conf"])
+
+
+def test_one_bad_job_does_not_stop_the_rest():
+    server = Server()
+    server.replies[JOBS] = {"jobs": {"job": [{"id": "job_0_0"}, {"id": server.job}]}}
+    runs = rest.read_url(SERVER, server.get_json)
+    assert next(runs).id == server.job
+    with pytest.raises(InputError, match=r"could not read job_0_0.*404"):
+        next(runs)
+
+
+@pytest.mark.parametrize(
+    ("listing", "message"),
+    [
+        ({"jobs": None}, "lists no job"),
+        ({"jobs": {"job": [{"id": f"job_1_{number}"} for number in range(201)]}}, r"201 jobs.*\?limit="),
+        ({"jobs": {"job": {"id": "../../other"}}}, "is not an id"),
+        (["something", "else"], "not the reply of a JobHistory server"),
+    ],
+)
+def test_listings_that_give_no_run(listing, message):
+    with pytest.raises(InputError, match=message):
+        list(rest.read_url(SERVER, lambda url: listing))
