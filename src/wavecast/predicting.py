@@ -51,7 +51,7 @@ def predict(
     if chosen == "simulate":
         from wavecast.next_run import best_next_run
 
-        prediction = replace(prediction, next_run=best_next_run(prediction, seed))
+        prediction = replace(prediction, next_run=best_next_run(prediction))
     return prediction
 
 

@@ -30,6 +30,21 @@ class Capacity:
     is_known: bool = True
     """False when no task had to wait and nothing states the room, so that there may have been more."""
 
+    map_limit: float = math.inf
+    """The most maps that the job let run at once, as a pilot does."""
+
+    @property
+    def busy_slots(self) -> int:
+        return int(min(self.slots, self.map_limit))
+
+    @property
+    def busy_nodes(self) -> int:
+        return (
+            min(self.nodes, math.ceil(self.map_limit / self.slots_per_node))
+            if self.busy_slots < self.slots
+            else self.nodes
+        )
+
     @property
     def nodes(self) -> int:
         return len(self.node_room)
@@ -147,4 +162,12 @@ def _containers(run: Run) -> Capacity:
     could_hold_more = queued and stated - np.median(room) >= sizes["map"]
     if stated >= max(least, np.median(room)) and not could_hold_more:
         room = (stated,) * nodes
-    return Capacity(room, sizes["map"], sizes["reduce"], master, is_known=queued or room[0] == stated)
+    return Capacity(
+        room,
+        sizes["map"],
+        sizes["reduce"],
+        master,
+        None,
+        queued or room[0] == stated,
+        number(settings, MAP_LIMIT, math.inf),
+    )

@@ -16,9 +16,10 @@ from wavecast.records import Floats, Ints
 
 RUN_SPREAD = 0.05
 """How much the logarithm of a stage's task time differs between repeats of a run."""
-_PRIOR_SPREADS = np.array([0.7, 3.0, 1.0, 0.2, 0.15])
+_PRIOR_SPREADS = np.array([0.7, 3.0, 1.0, 0.2, 0.2])
 _INDEPENDENT_TASKS = 20
 """The tasks of one run share their circumstances, so they count as this many at most."""
+_USUAL_SCATTER = 0.1
 _STUDENT_DEGREES = 4
 _STEPS = 30
 
@@ -89,7 +90,7 @@ def fit_cost(prior: CostLaw, at: Conditions, seconds: Floats, run: Ints) -> tupl
         residual = observed - np.log(law.seconds(at)) - offsets[run]
         # A few tasks cannot show their own scatter, so it too starts from a prior.
         seen = 1.4826 * float(np.median(np.abs(residual - np.median(residual))))
-        scatter = float(np.sqrt((len(run) * max(seen, 0.02) ** 2 + 2 * 0.1**2) / (len(run) + 2)))
+        scatter = float(np.sqrt((len(run) * max(seen, 0.02) ** 2 + 2 * _USUAL_SCATTER**2) / (len(run) + 2)))
         weight = share * _student((residual - np.median(residual)) / scatter) / scatter**2
         precision = np.concatenate([_PRIOR_SPREADS**-2, _student(offsets / RUN_SPREAD) / RUN_SPREAD**2])
         slopes = np.hstack([law._slopes(at), of_run])
@@ -102,6 +103,18 @@ def fit_cost(prior: CostLaw, at: Conditions, seconds: Floats, run: Ints) -> tupl
     law = replace(_with(prior, values), covariance=np.linalg.inv(curvature)[:5, :5])
     expected = law.seconds(at) * np.exp(values[5:][run])
     return law, seconds / expected
+
+
+def informed(law: CostLaw, at: Conditions, tasks: int) -> CostLaw:
+    """The law after one more run of such tasks, had they taken just what it says."""
+    if law.covariance is None:
+        return law
+    slopes = law._slopes(at)
+    slopes = np.column_stack([slopes, np.ones(len(slopes))])
+    curvature = slopes.T @ slopes * min(tasks, _INDEPENDENT_TASKS) / len(slopes) / _USUAL_SCATTER**2
+    curvature[:5, :5] += np.linalg.inv(law.covariance)
+    curvature[5, 5] += RUN_SPREAD**-2
+    return replace(law, covariance=np.linalg.inv(curvature)[:5, :5])
 
 
 def _student(standardised: Floats) -> Floats:

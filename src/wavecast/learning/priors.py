@@ -11,18 +11,22 @@ from dataclasses import dataclass
 class Priors:
     start_seconds: float = 3.0
     """The most that a MapReduce task's JVM is taken to need to start."""
-    warm_up_seconds: float = 2.0
+    warm_up_seconds: float = 3.0
     """What a fresh JVM loses before its code is compiled."""
     stage_warm_up_seconds: float = 0.25
     """What a running Spark executor loses on its first tasks of a stage."""
     contention: float = 0.2
     """A task's time grows as the tasks on its node to this power."""
-    crowding: float = 0.2
+    crowding: float = 0.35
     """The time spent moving data grows as the busy nodes to this power."""
     io_bytes_per_second: float = 100e6
     """Turns a task's bytes moved into the share of its time that crowding touches."""
     executor_interval_seconds: float = 0.03
-    """How much later each further Spark executor registers, and fetches its code from the driver."""
+    """How much later each further Spark executor registers."""
+    code_fetch_seconds: float = 0.07
+    """What each further executor adds to the first tasks of all, where the driver serves the code."""
+    straggler_tail: float = 0.12
+    """The logarithm of the slowest task grows by this for each e-fold of tasks, until a log shows its own."""
     cache_miss_cost: float = 1.0
     """Computing a lost cached partition again, as a multiple of what it first cost."""
     interval_width: float = 1.0

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from wavecast.learning.samples import Samples, run_samples
 from wavecast.learning.stage_fit import Fitted, Observed, busy_nodes, fit_copy, fit_work
 from wavecast.records import Floats, Outcome, Run, Stage
 from wavecast.results import Notice
+
+_ALIKE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +70,8 @@ class Profile:
     launching: Launching | None
     node_slowness: Floats
     """In rising order."""
+    first_run_slowness: Floats
+    """In the order of the first run's nodes."""
     priors: Priors = DEFAULT_PRIORS
     warnings: tuple[Notice, ...] = ()
     """About the logs that were given and not used."""
@@ -74,6 +79,14 @@ class Profile:
     @property
     def run(self) -> Run:
         return self.runs[0]
+
+    @cached_property
+    def loading_seconds(self) -> float:
+        """What a Spark executor's first task takes to load the application's code."""
+        seen = np.concatenate(
+            [each.samples.loading_seconds for stage in self.stages for each in stage.observed]
+        )
+        return float(np.median(seen[seen > 0])) if seen.any() else 0.0
 
     @property
     def capacity(self) -> Capacity:
@@ -101,7 +114,7 @@ def learn_profile(runs: Sequence[Run], priors: Priors = DEFAULT_PRIORS) -> Profi
     """Learn from finished runs of one job."""
     capacities = tuple(learn_capacity(run) for run in runs)
     if not runs[0].task_count:
-        return Profile(tuple(runs), capacities, (), None, np.ones(1), priors)
+        return Profile(tuple(runs), capacities, (), None, np.ones(1), np.ones(1), priors)
     samples = [run_samples(run, capacity) for run, capacity in zip(runs, capacities, strict=True)]
     stages = [each.stage for each in samples[0]]
     growths, caches = learn_growth(stages), learn_caches(stages)
@@ -109,8 +122,13 @@ def learn_profile(runs: Sequence[Run], priors: Priors = DEFAULT_PRIORS) -> Profi
     names = _stage_names(stages)
 
     fits: list[tuple[Fitted, Fitted | None, float]] = []
+    overflowed: set[int] = set()
     for index, observed in enumerate(matched):
-        fitting, pressure = _with_cache_held(observed, caches[index], runs, capacities)
+        # Once a run's cache has overflowed, its stages that read it also recompute. Other runs show them cleanly.
+        pressures = _cache_pressures(observed, caches[index], runs, capacities)
+        overflowed |= {run for run, pressure in pressures.items() if pressure > 1}
+        held = [each for each in observed if not (caches[index] and each.run in overflowed)]
+        fitting, pressure = (held, 0.0) if held else (observed[:1], pressures[0])
         work = fit_work(fitting, priors, stragglers=_speculates(runs[0], stages[index]))
         fits.append((work, fit_copy(observed, priors), pressure))
     slowness = _node_slowness(runs, [work for work, _, _ in fits])
@@ -131,8 +149,11 @@ def learn_profile(runs: Sequence[Run], priors: Priors = DEFAULT_PRIORS) -> Profi
                 lag_seconds=lag,
                 growth=growths[index],
                 caches=caches[index],
-                work=Cost(work.law, learn_noise(work.ratio / on_node, work.expected_seconds)),
-                copy=copy and Cost(copy.law, learn_noise(copy.ratio, copy.expected_seconds)),
+                work=Cost(
+                    work.law, learn_noise(work.ratio / on_node, work.expected_seconds, priors.straggler_tail)
+                ),
+                copy=copy
+                and Cost(copy.law, learn_noise(copy.ratio, copy.expected_seconds, priors.straggler_tail)),
                 cache_pressure=pressure,
                 speculates=_speculates(runs[0], stages[index]),
                 failure_rate=len(failed) / sum(len(each.size) for each in matched[index]),
@@ -145,7 +166,13 @@ def learn_profile(runs: Sequence[Run], priors: Priors = DEFAULT_PRIORS) -> Profi
     nodes = np.sort(np.concatenate([factors[:-1] for factors in slowness]))
     launching = _typical_launching(runs, capacities)
     return Profile(
-        tuple(runs), capacities, tuple(profiles), launching, nodes if len(nodes) else np.ones(1), priors
+        tuple(runs),
+        capacities,
+        tuple(profiles),
+        launching,
+        nodes if len(nodes) else np.ones(1),
+        slowness[0][:-1],
+        priors,
     )
 
 
@@ -176,31 +203,43 @@ def _match_stages(
                 continue
             tasks = len(other.work_seconds)
             if first.bytes is not None and other.bytes is not None:
-                size = other.bytes / first.bytes.mean()
+                size = _levelled(other.bytes) / first.bytes.mean()
             else:
                 size = np.full(
                     tasks, 1.0 if growth == "none" else data_ratio(runs[index], runs[0]) * count / tasks
                 )
-            busy = busy_nodes(tasks, capacities[index].nodes) / busy_nodes(count, capacities[0].nodes)
+            busy = busy_nodes(tasks, capacities[index].busy_nodes) / busy_nodes(
+                count, capacities[0].busy_nodes
+            )
             observed.append(Observed(other, index, size, capacities[index].slots_per_node, busy))
         matched.append(tuple(observed))
     return matched
 
 
-def _with_cache_held(
+def _levelled(sizes: Floats) -> Floats:
+    """Take sizes near the usual one as equal.
+
+    Bytes are only a proxy for work. A slope fitted to small differences in them comes out too flat, and the
+    fixed cost too large. What those differences do explain stays in the noise.
+    """
+    usual = np.abs(sizes - np.median(sizes)) <= _ALIKE * np.median(sizes)
+    return np.where(usual, sizes[usual].mean(), sizes) if usual.any() else sizes
+
+
+def _cache_pressures(
     observed: Sequence[Observed],
     caches: Sequence[CachedSet],
     runs: Sequence[Run],
     capacities: Sequence[Capacity],
-) -> tuple[Sequence[Observed], float]:
-    """Leave out the runs in which the stage's cached data did not fit, if there are others."""
-    pressures = []
+) -> dict[int, float]:
+    pressures = {}
     for each in observed:
         storage, growth = storage_bytes(runs[each.run]), data_ratio(runs[each.run], runs[0])
         nodes = capacities[each.run].nodes
-        pressures.append(cache_pressure(caches, growth, len(each.size), nodes, storage) if storage else 0.0)
-    held = [each for each, pressure in zip(observed, pressures, strict=True) if pressure <= 1]
-    return (held, 0.0) if held else (observed[:1], pressures[0])
+        pressures[each.run] = (
+            cache_pressure(caches, growth, len(each.size), nodes, storage) if storage else 0.0
+        )
+    return pressures
 
 
 def _node_slowness(runs: Sequence[Run], fits: Sequence[Fitted]) -> list[Floats]:

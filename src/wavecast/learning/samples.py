@@ -29,7 +29,9 @@ class Samples:
     cold: Flags
     """Spark: among its executor's first tasks of this stage."""
     fresh_jvm: bool
-    """Spark: most of those were the executors' first tasks of all."""
+    """Spark: the stage began before any task of the application had ended."""
+    loading_seconds: Floats
+    """Spark: what executors' very first tasks took to load the code. Only a `fresh_jvm` stage's work holds it."""
     load: Floats
     """The mean number of busy tasks on its node."""
     straggler_seconds: Floats
@@ -77,6 +79,9 @@ def run_samples(run: Run, capacity: Capacity) -> list[Samples]:
         if stage.kind == "reduce" and maps is not None:
             work, copy, notice = _split_reducers(tasks, maps, size, 1.0 if run.scheduler == "yarn" else 3.0)
         cold = _first_on_node(tasks, capacity.slots_per_node) & (stage.kind == "spark")
+        fresh_jvm = stage.kind == "spark" and bool(tasks.start.min() < first_end.min())
+        loading = np.nan_to_num(tasks.metric("deserialize_seconds")) * (tasks.start < first_end[tasks.node])
+        work = work if fresh_jvm else np.maximum(work - loading, 0.05 * work)
         result.append(
             Samples(
                 stage=stage,
@@ -86,7 +91,8 @@ def run_samples(run: Run, capacity: Capacity) -> list[Samples]:
                 waited=began > tasks.start,
                 notice_seconds=notice,
                 cold=cold,
-                fresh_jvm=bool(cold.any() and np.mean((tasks.start < first_end[tasks.node])[cold]) > 0.5),
+                fresh_jvm=fresh_jvm,
+                loading_seconds=loading,
                 load=np.minimum(load.mean(tasks.node, began, tasks.end), capacity.slots_per_node),
                 straggler_seconds=_stragglers(stage, working_from(stage, stage.attempts)),
             )

@@ -49,9 +49,10 @@ def fit_work(observed: Sequence[Observed], priors: Priors, *, stragglers: bool) 
     cold = 0.0
     if first.stage.kind == "spark":
         loading = np.nan_to_num(tasks.metric("deserialize_seconds"))
-        outside = np.nan_to_num(seconds - tasks.metric("run_seconds") - loading)
+        outside = np.nan_to_num(tasks.seconds - tasks.metric("run_seconds") - loading)
+        loading = loading if first.fresh_jvm else loading - first.loading_seconds
         fixed = min(0.5 * typical, max(0.0, float(np.median(outside))) + float(loading.min()) * 0.1 + 0.02)
-        warm_up = 1.5 * priors.warm_up_seconds if first.fresh_jvm else priors.stage_warm_up_seconds
+        warm_up = priors.warm_up_seconds if first.fresh_jvm else priors.stage_warm_up_seconds
         first_wave = float(np.median(seconds[first.cold])) if first.cold.any() else typical
         cold = float(np.median(loading[first.cold])) if first.cold.any() else 0.0
         cold += min(warm_up, 0.5 * max(0.0, first_wave - cold - fixed))
@@ -63,7 +64,9 @@ def fit_work(observed: Sequence[Observed], priors: Priors, *, stragglers: bool) 
     moved += [tasks.total("shuffle_read_bytes")] if first.stage.kind == "spark" else []
     io_share = min(1.0, sum(moved) / priors.io_bytes_per_second / seconds.sum())
     variable = max(0.1 * typical, float(np.mean(seconds - cold * first.cold)) - fixed)
-    prior = CostLaw(fixed, variable, cold, priors.contention, priors.crowding, io_share)
+    # A Spark slot is a core of its own, while a YARN container is only memory.
+    contention = priors.contention / (4 if first.stage.kind == "spark" else 1)
+    prior = CostLaw(fixed, variable, cold, contention, priors.crowding, io_share)
 
     def usable(samples: Samples) -> Flags:
         # Without phase times, an early reducer's time after the last map holds an unknown part of its copy.

@@ -26,7 +26,7 @@ def linear(job: ScaledJob) -> Estimate:
         if run is profile.run
         or (not run.stages and capacity == profile.capacity and data_ratio(run, profile.run) == 1)
     ]
-    slot_ratio = job.cluster.slots * float(job.cluster.speed.mean()) / profile.capacity.slots
+    slot_ratio = job.cluster.busy_slots * float(job.cluster.speed.mean()) / profile.capacity.busy_slots
     return Estimate(float(np.median(like_first)) * job.scale / slot_ratio)
 
 

@@ -48,6 +48,10 @@ class TargetCluster:
         return int(((self.task_room if self.is_share else self.room) // self.map_size).sum())
 
     @property
+    def busy_slots(self) -> int:
+        return int(min(self.slots, self.limits[0]))
+
+    @property
     def slots_per_node(self) -> int:
         return max(1, round(self.slots / self.nodes))
 

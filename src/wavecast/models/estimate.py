@@ -21,6 +21,8 @@ class Estimate:
     """Per stage of the scaled job, the time that it adds to the run. The rest lies outside the tasks."""
     stage_spans: tuple[tuple[float, float], ...] = ()
     spread: Spread | None = None
+    chance: float = 0.0
+    """The part of the spread that the repeats themselves show."""
     timeline: Timeline | None = None
     task_seconds: tuple[float, ...] = ()
     """Per stage, the mean task."""

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wavecast.learning.partition_skew import hot_excess
 from wavecast.learning.samples import Samples
 from wavecast.records import Floats
 
-_HOT = 2.0
-"""A partition this many times the median holds a hot key."""
 _RECORDS_OF_A_SETTLED_KEY = 20
 """When the mean key has been seen this often, more data is taken to bring no new keys."""
 _MOST_KEYS = 20_000
@@ -50,10 +49,9 @@ def repartition(samples: Samples, sizes: Floats, tasks: int, growth: float) -> P
         groups = samples.stage.tasks.metric("input_groups").astype(np.int64)
         each = np.repeat(shares / np.maximum(groups, 1), groups)
         return Partitions(np.ones(1), np.empty(0), each / each.sum())
-    usual = float(np.median(shares[shares > 0]))
-    is_hot = shares > _HOT * usual
-    even = np.sort(np.where(is_hot, usual, shares))
+    hot = hot_excess(shares)
+    even = np.sort(shares - hot)
     # Chance differences shrink with the square root of what a task holds; sampled key ranges' do not.
     spread = float(np.clip(np.sqrt(tasks / len(sizes) / (1 if keys else growth)), 0.0, 2.0))
     even = np.maximum(0.0, 1 + (even / even.mean() - 1) * (spread if tasks > 1 else 0.0))
-    return Partitions(even / even.mean(), np.sort(shares[is_hot] - usual)[::-1])
+    return Partitions(even / even.mean(), np.sort(hot[hot > 0])[::-1])

@@ -1,5 +1,221 @@
+"""Warnings about one target: each names a way in which the logs may mislead, and the run that would settle it.
+
+A risk is named only where it touches enough of the predicted time to matter.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from wavecast.learning import fitness
+from wavecast.learning.capacity import number
+from wavecast.models import uncertainty
+from wavecast.models.estimate import Estimate
+from wavecast.models.partitions import settled_keys
+from wavecast.models.scaling import ScaledJob, ScaledStage
+from wavecast.models.task_times import pressure
 from wavecast.results import Notice
+from wavecast.units import format_count, format_size, parse_size
+
+THESIS_NODES = 1024
+_FAR = 5.0
+"""How many times the nearest log's data or nodes counts as far."""
+_RESIZED_TASKS = 3.0
+_MOVING = 0.1
 
 
-def target_warnings(job: object, estimate: object) -> tuple[Notice, ...]:
-    return ()
+def target_warnings(job: ScaledJob, estimate: Estimate) -> tuple[Notice, ...]:
+    shares = _shares(job, estimate)
+    found = [
+        *dict.fromkeys(
+            notice for run in job.profile.runs for notice in run.warnings if notice.code != "clock-skew"
+        ),
+        *_from_the_log(job, shares),
+        *_from_the_distance(job),
+        *_from_the_network(job, shares),
+        *_from_memory(job, shares),
+        *_from_the_options(job),
+    ]
+    first_of_code: dict[str, Notice] = {}
+    for notice in found:
+        first_of_code.setdefault(notice.code, notice)
+    return tuple(first_of_code.values())
+
+
+def _shares(job: ScaledJob, estimate: Estimate) -> dict[ScaledStage, float]:
+    """Each stage's share of the time, the largest first."""
+    seconds = estimate.stage_seconds or [
+        stage.growth * float(stage.profile.samples.seconds.sum()) for stage in job.stages
+    ]
+    whole = estimate.seconds if estimate.stage_seconds else sum(seconds)
+    pairs = sorted(zip(job.stages, seconds, strict=True), key=lambda pair: -pair[1])
+    return {stage: each / whole for stage, each in pairs}
+
+
+def _from_the_log(job: ScaledJob, shares: dict[ScaledStage, float]) -> Iterator[Notice]:
+    profile, scan = job.profile, job.main_scan
+    if scan is None:
+        return
+    checks = [
+        fitness.uber,
+        fitness.unequal_nodes,
+        fitness.failures,
+        fitness.missing_executors,
+        fitness.overhead,
+    ]
+    # One wave predicts another like it well enough. The doubt is about later waves, and about larger tasks.
+    if scan.tasks > job.cluster.at_once(scan.kind) or scan.size > 1.5:
+        checks.append(fitness.few_waves)
+    yield from filter(None, (check(profile) for check in checks))
+    if not profile.capacity.is_known and job.target.slots_per_node is None and not job.target.fleet:
+        yield Notice(
+            "slots-unknown",
+            f"No task had to wait in the log, so its nodes may hold more than the {profile.capacity.slots_per_node} "
+            "at once that it shows. Give --slots-per-node, or put the job's conf beside its history.",
+        )
+    for stage, share in shares.items():
+        keys = settled_keys(stage.profile.samples)
+        if keys is not None and stage.tasks > keys:
+            yield Notice(
+                "few-keys",
+                f"The job has {format_count(keys, 'distinct key')}, so {stage.tasks - keys:,} of the {stage.tasks:,} "
+                f"reducers get nothing while the others grow. Give --reducers {keys} or fewer; to shorten them, "
+                "add a combiner or split the keys.",
+            )
+        if share >= fitness.MATTERS and (notice := fitness.skew(stage.profile)):
+            yield notice
+
+
+def _from_the_distance(job: ScaledJob) -> Iterator[Notice]:
+    if job.cluster.nodes > THESIS_NODES:
+        yield Notice(
+            "many-nodes",
+            f"{job.cluster.nodes:,} nodes is more than the {THESIS_NODES:,} that the models were made for. The master "
+            "and the network then set limits that no small run shows. Check with a run on a tenth of them.",
+        )
+    data, slots = (math.exp(way) for way in uncertainty.distances(job))
+    if max(data, slots) >= _FAR:
+        ways = [
+            f"{ratio:,.0f} times the {what}"
+            for ratio, what in ((data, "data"), (slots, "slots"))
+            if ratio >= 2
+        ]
+        yield Notice(
+            "far-extrapolation",
+            f"The target has {' and '.join(ways)} of the nearest log. Caches, disks and other machines can slow its "
+            f"tasks in ways that the log cannot show. Add the log of a run at about {math.sqrt(max(data, slots)):,.0f} "
+            "times that size.",
+        )
+
+
+def _from_the_network(job: ScaledJob, shares: dict[ScaledStage, float]) -> Iterator[Notice]:
+    nodes, seen = job.cluster.nodes, max(capacity.busy_nodes for capacity in job.profile.capacities)
+    boundary = job.target.boundary
+    if boundary is not None and (
+        boundary.verdict == "unclear"
+        or (boundary.verdict == "full" and boundary.hardware is None and nodes > (boundary.nodes or 0))
+    ):
+        yield Notice(
+            "boundary-unsettled",
+            f"The boundary's verdict ({boundary.verdict} at {boundary.nodes} nodes) does not settle the copy on "
+            f"{nodes:,} nodes. Run the empty job on that many, and `wavecast boundary` again.",
+        )
+    moving = sum(share * _moving_share(stage) for stage, share in shares.items())
+    if boundary is None and nodes >= 3 * max(2, seen) and moving >= _MOVING:
+        remedy = (
+            "Add a run on more nodes"
+            if job.profile.run.engine == "spark"
+            else "Measure it with `wavecast pilot`"
+        )
+        yield Notice(
+            "shared-bandwidth",
+            f"About {moving:.0%} of the time moves data, and no log has more than {format_count(seen, 'node')}. Shared "
+            f"links or disks may saturate before {nodes:,}. {remedy}: {round(math.sqrt(nodes * seen)):,} would tell.",
+        )
+    waiting = sum(share * uncertainty.fetch_wait_share(stage) for stage, share in shares.items())
+    if waiting >= _MOVING and abs(uncertainty.distances(job)[1]) > math.log(1.5):
+        yield Notice(
+            "fetch-wait",
+            f"Waiting for shuffle blocks makes up {waiting:.0%} of this time, as in the log. That wait depends on "
+            f"the hosts and their network, and may vanish or double. Add a run on about {nodes:,} executors.",
+        )
+
+
+def _moving_share(stage: ScaledStage) -> float:
+    samples = stage.profile.samples
+    copy = 0.0 if stage.profile.copy is None else stage.profile.copy.law.variable_seconds
+    work = float(samples.work_seconds.mean())
+    return min(1.0, (copy + stage.profile.work.law.io_share * work) / float(samples.seconds.mean()))
+
+
+def _from_memory(job: ScaledJob, shares: dict[ScaledStage, float]) -> Iterator[Notice]:
+    fullest = max((pressure(job, stage) for stage in job.stages), default=0.0)
+    if fullest > uncertainty.NEARLY_FULL and job.cluster.storage_bytes:
+        verb = "will not fit, so stages will compute it again" if fullest > 1 else "barely fits"
+        yield Notice(
+            "cache-overflow",
+            f"The cached data {verb}: {format_size(fullest * job.cluster.storage_bytes)} on an executor with room "
+            f"for {format_size(job.cluster.storage_bytes)}. Use at least "
+            f"{math.ceil(job.cluster.nodes * fullest / uncertainty.NEARLY_FULL):,} executors, or more --executor-memory.",
+        )
+    for stage, share in shares.items():
+        sizes = [float(np.mean(each.size)) for each in stage.profile.observed]
+        ratio = stage.size / max(sizes)
+        if share < 2 * fitness.MATTERS or stage.task_bytes is None or job.target.platform is not None:
+            continue
+        buffer = _shuffle_buffer_bytes(job) if stage.kind == "reduce" else math.inf
+        if stage.task_bytes / ratio <= buffer < stage.task_bytes:
+            yield Notice(
+                "buffer-overflow",
+                f"Each reducer gets {format_size(stage.task_bytes)}, more than the {format_size(buffer)} that it can "
+                f"merge in memory, which no log passed. Give --reducers {math.ceil(stage.tasks * stage.task_bytes / buffer):,}"
+                ", or a profile with --platform.",
+            )
+        elif ratio >= _RESIZED_TASKS:
+            yield Notice(
+                "larger-tasks",
+                f"Tasks of stage '{stage.profile.name}' get {ratio:,.1f} times the data that they had in any log, and may "
+                f"spill or run out of memory. Give the stage more tasks, or add a run with {format_size(stage.task_bytes)} per task.",
+            )
+
+
+def _shuffle_buffer_bytes(job: ScaledJob) -> float:
+    settings = {**job.profile.run.settings, **job.target.settings}
+    heap = heap_bytes(settings.get("mapreduce.reduce.java.opts", ""))
+    if heap is None and "mapreduce.reduce.memory.mb" in settings:
+        heap = 0.8 * job.cluster.reduce_size * 2**20
+    share = number(settings, "mapreduce.reduce.shuffle.input.buffer.percent", 0.7)
+    return (heap or math.inf) * share * number(settings, "mapreduce.reduce.shuffle.merge.percent", 0.66)
+
+
+def heap_bytes(java_options: str) -> float | None:
+    found = re.findall(r"-Xmx(\d{1,15}[kmgt]?)\b", java_options, re.IGNORECASE)
+    return parse_size(found[-1]) if found else None
+
+
+def _from_the_options(job: ScaledJob) -> Iterator[Notice]:
+    target, is_spark = job.target, job.profile.run.engine == "spark"
+    unused = {
+        "--executor-memory": target.executor_memory_bytes is not None and not is_spark,
+        "--slowstart": target.slowstart is not None and (is_spark or job.main_shuffle is None),
+        "--reducers": bool(target.reducers) and job.main_shuffle is None,
+        "--boundary": target.boundary is not None and not any(stage.profile.copy for stage in job.stages),
+        "--platform": target.platform is not None and is_spark,
+    }
+    names = [name for name, is_unused in unused.items() if is_unused]
+    if target.platform is None:
+        names += [f"-D {name}" for name in target.settings if not name.endswith((".memory.mb", ".limit"))]
+    if names:
+        yield Notice(
+            "option-unused",
+            f"{', '.join(names)} changed nothing, since the log has no part that it bears on. Leave it out. "
+            "Buffer and compression settings count only with --platform.",
+        )
+    if fitness.is_dynamic(job.profile) and target.nodes is None and not target.fleet and job.scale > 1:
+        yield Notice(
+            "dynamic-allocation",
+            f"With dynamic allocation Spark may take more executors than the log's {job.cluster.nodes:,}, which are "
+            "assumed here. Give the most that it can get with --nodes.",
+        )

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 import numpy as np
 
@@ -54,6 +55,22 @@ class ScaledJob:
     def data_bytes(self) -> int | None:
         known = self.profile.run.input_bytes
         return self.target.data_bytes or (round(known * self.scale) if known else None)
+
+    def reads_cache(self, stage: ScaledStage) -> bool:
+        return any(self.profile.stages[each.built_by] is not stage.profile for each in stage.profile.caches)
+
+    @cached_property
+    def idle_executors(self) -> dict[ScaledStage, float]:
+        """Per stage, how many executors it may be the first to use. A scan of cached data uses none such."""
+        nodes, idle, result = self.cluster.nodes, float(self.cluster.nodes), {}
+        for stage in self.stages:
+            cached = self.reads_cache(stage)
+            result[stage] = 0.0 if cached else idle
+            if stage.profile.samples.fresh_jvm:
+                idle = max(0.0, idle - stage.tasks)
+            elif not cached:
+                idle *= max(0.0, 1 - stage.tasks / nodes)
+        return result
 
     @property
     def main_scan(self) -> ScaledStage | None:

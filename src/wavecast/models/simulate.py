@@ -33,6 +33,7 @@ def simulate(job: ScaledJob, seed: int = 0, exact_tasks: int = EXACT_TASKS) -> E
         stage_seconds=tuple(added.tolist()),
         stage_spans=tuple(zip(starts.tolist(), ends.tolist(), strict=True)),
         spread=job_spread(job, times, added / seconds, chance),
+        chance=chance,
         timeline=result.timeline,
         task_seconds=tuple(each.mean_seconds() for each in times),
     )

@@ -35,10 +35,12 @@ class TaskTimes:
     recompute_seconds: float
     """For cached data that does not fit."""
     fetch_seconds: float
+    loading_seconds: Floats
+    """For Spark tasks that are their executor's first."""
 
     def work(self, at: Conditions) -> Floats:
         seconds = self.work_law.seconds(at) * self.work_factor
-        return np.maximum(0.2 * seconds, seconds + self.recompute_seconds * at.size)
+        return np.maximum(0.2 * seconds, seconds + self.recompute_seconds * at.size) + self.loading_seconds
 
     def copy(self, at: Conditions) -> Floats | None:
         if self.copy_law is None:
@@ -52,7 +54,9 @@ class TaskTimes:
 
 def copy_limits(job: ScaledJob) -> "CopyLimits | None":
     boundary = job.target.boundary
-    return None if boundary is None else boundary.copy_limits(job.cluster.nodes, job.profile.capacity.nodes)
+    return (
+        None if boundary is None else boundary.copy_limits(job.cluster.nodes, job.profile.capacity.busy_nodes)
+    )
 
 
 def task_times(job: ScaledJob, stage: ScaledStage, *, bundle: bool = False) -> TaskTimes:
@@ -60,7 +64,9 @@ def task_times(job: ScaledJob, stage: ScaledStage, *, bundle: bool = False) -> T
     slots = cluster.at_once(stage.kind)
     weights = bundles(stage.tasks, slots) if bundle else np.ones(stage.tasks, np.int64)
     position = np.cumsum(weights) - weights
-    busy = busy_nodes(stage.tasks, cluster.nodes) / busy_nodes(profile.tasks, job.profile.capacity.nodes)
+    busy = busy_nodes(min(stage.tasks, slots), cluster.nodes) / busy_nodes(
+        profile.tasks, job.profile.capacity.busy_nodes
+    )
     at = Conditions(
         size=stage.size * _sizes(stage, weights, position),
         cold=(position < slots) * _cold_factor(job, stage),
@@ -89,7 +95,10 @@ def task_times(job: ScaledJob, stage: ScaledStage, *, bundle: bool = False) -> T
             copy_factor *= float((copy_law.seconds(same) / copy_law.seconds(grown))[0])
     more_maps = job.stages[0].tasks - job.stages[0].profile.tasks
     fetch = _FETCH_SECONDS * max(0, more_maps) if job.target.platform is None else 0.0
-    return TaskTimes(weights, at, work_law, copy_law, work_factor, copy_factor, _recompute(job, stage), fetch)
+    loading = _loading(job, stage, position, slots)
+    return TaskTimes(
+        weights, at, work_law, copy_law, work_factor, copy_factor, _recompute(job, stage), fetch, loading
+    )
 
 
 def bundles(tasks: int, slots: int) -> Ints:
@@ -122,12 +131,21 @@ def _sizes(stage: ScaledStage, weights: Ints, position: Ints) -> Floats:
 
 
 def _cold_factor(job: ScaledJob, stage: ScaledStage) -> float:
-    """Fresh executors all fetch their code from the one driver."""
+    """On a standalone cluster, fresh executors all fetch the application's code from the one driver."""
     cold = stage.profile.work.law.cold_seconds
-    if not stage.profile.samples.fresh_jvm or cold <= 0:
+    if not stage.profile.samples.fresh_jvm or job.profile.run.settings.get("spark.master") != "spark":
         return 1.0
     more = min(stage.tasks, job.cluster.nodes) - min(stage.profile.tasks, job.profile.capacity.nodes)
-    return max(0.5, 1 + more * job.profile.priors.executor_interval_seconds / cold)
+    return max(0.5, 1 + more * job.profile.priors.code_fetch_seconds / cold)
+
+
+def _loading(job: ScaledJob, stage: ScaledStage, position: Ints, slots: int) -> Floats:
+    """Executors that earlier stages left idle load the application's code with their first task."""
+    if stage.kind != "spark" or stage.profile.samples.fresh_jvm:
+        return np.zeros(len(position))
+    idle = job.idle_executors[stage]
+    fresh = min(stage.tasks, slots) * idle / job.cluster.nodes
+    return np.clip(fresh - position, 0.0, 1.0) * job.profile.loading_seconds
 
 
 def _load(job: ScaledJob, stage: ScaledStage, position: Ints, slots: int) -> Floats:
@@ -138,9 +156,11 @@ def _load(job: ScaledJob, stage: ScaledStage, position: Ints, slots: int) -> Flo
         done = np.maximum(0.0, position - 0.5 * slots) * (position >= slots) / stage.tasks
         held = np.where(done >= job.slowstart, np.minimum(done, YARN_RAMPUP) * cluster.task_room.sum(), 0.0)
         held = np.minimum(held // cluster.reduce_size, job.stages[1].tasks) * cluster.reduce_size
+        # A reducer larger than a map takes over a node's freed containers together, and spares other nodes less.
+        held = held * min(1.0, cluster.map_size / cluster.reduce_size) ** 2
         running = np.maximum(1.0, np.minimum(running, (cluster.task_room.sum() - held) / cluster.map_size))
     left = stage.tasks - position
-    if stage.tasks <= 3 * slots and running.min() == slots:
+    if stage.tasks <= 3 * slots and (running.min() == slots or stage.tasks <= slots):
         running = np.where(position >= stage.tasks // slots * slots, stage.tasks % slots, running)
     else:
         running = np.minimum(running, 0.5 * (running + left))

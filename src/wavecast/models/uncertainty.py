@@ -26,9 +26,10 @@ _RERUN = 0.04
 _PER_DATA = 0.04
 _PER_NODES = 0.03
 """These two multiply the logarithm of the ratio to the nearest log."""
+_PER_FETCH_WAIT = 0.7
 _UNMEASURED_MACHINE = 0.2
 _CACHE_MISS = 0.45
-_NEARLY_FULL = 0.85
+NEARLY_FULL = 0.85
 
 
 def interval(seconds: float, spread: Spread, level: float) -> Interval:
@@ -50,7 +51,10 @@ def distances(job: ScaledJob) -> tuple[float, float]:
     """Logarithms of the target's data and slots against those of the nearest log."""
     profile = job.profile
     ways = [
-        (math.log(job.scale / data_ratio(run, profile.run)), math.log(job.cluster.slots / capacity.slots))
+        (
+            math.log(job.scale / data_ratio(run, profile.run)),
+            math.log(job.cluster.busy_slots / capacity.busy_slots),
+        )
         for run, capacity in zip(profile.runs, profile.capacities, strict=True)
     ]
     return min(ways, key=lambda way: math.hypot(*way))
@@ -61,27 +65,36 @@ def job_spread(job: ScaledJob, times: Sequence[TaskTimes], shares: Floats, chanc
     laws = float(np.dot(shares, [law_spread(each) for each in times]))
     cache = float(np.dot(shares, [cache_spread(job, *pair) for pair in zip(job.stages, times, strict=True)]))
     crowding = float(np.dot(shares, [crowding_spread(job, each) for each in times]))
+    fetching = float(np.dot(shares, [fetch_wait_share(stage) for stage in job.stages])) * min(1.0, abs(slots))
     fleet = job.target.fleet
     unmeasured = sum(group.nodes for group in fleet if not group.speed_is_measured) / job.cluster.nodes
     both = math.hypot(
-        chance, _RERUN, laws, cache, _PER_DATA * data, _PER_NODES * slots, _UNMEASURED_MACHINE * unmeasured
+        chance,
+        _RERUN,
+        laws,
+        cache,
+        _PER_FETCH_WAIT * fetching,
+        _PER_DATA * data,
+        _PER_NODES * slots,
+        _UNMEASURED_MACHINE * unmeasured,
     )
     width = job.profile.priors.interval_width
     return Spread(width * both, width * math.hypot(both, crowding))
 
 
-def _thinned(times: TaskTimes) -> TaskTimes:
+def thinned(times: TaskTimes) -> TaskTimes:
     """A few hundred tasks stand for all."""
     step, at = max(1, len(times.weights) // 256), times.at
     return replace(
         times,
         weights=times.weights[::step],
+        loading_seconds=times.loading_seconds[::step],
         at=replace(at, size=at.size[::step], cold=at.cold[::step], fill=at.fill[::step]),
     )
 
 
 def law_spread(times: TaskTimes) -> float:
-    times = _thinned(times)
+    times = thinned(times)
     work, copy = times.work(times.at).sum(), times.copy(times.at)
     if copy is None or times.copy_law is None:
         return times.work_law.spread(times.at)
@@ -92,12 +105,12 @@ def law_spread(times: TaskTimes) -> float:
 def crowding_spread(job: ScaledJob, times: TaskTimes) -> float:
     """Shared links and disks may saturate on more nodes than any log had. A measured boundary rules that out."""
     beyond = math.log(
-        max(2, job.cluster.nodes) / max(2, *(capacity.nodes for capacity in job.profile.capacities))
+        max(2, job.cluster.nodes) / max(2, *(capacity.busy_nodes for capacity in job.profile.capacities))
     )
     boundary = job.target.boundary
     if beyond <= 0 or (boundary is not None and boundary.verdict != "unclear"):
         return 0.0
-    times = _thinned(times)
+    times = thinned(times)
     work, copy = times.work(times.at).sum(), times.copy(times.at)
     copying = (
         0.0 if copy is None or times.copy_law is None else float((copy - times.copy_law.fixed_seconds).sum())
@@ -110,8 +123,16 @@ def crowding_spread(job: ScaledJob, times: TaskTimes) -> float:
     )
 
 
+def fetch_wait_share(stage: ScaledStage) -> float:
+    """Waiting for shuffle blocks belongs to the cluster that the log ran on, and may be quite other on another."""
+    return min(
+        1.0,
+        stage.profile.stage.tasks.total("fetch_wait_seconds") / float(stage.profile.samples.seconds.sum()),
+    )
+
+
 def cache_spread(job: ScaledJob, stage: ScaledStage, times: TaskTimes) -> float:
     """Recomputing lost partitions is modelled only roughly, and it may begin before memory is quite full."""
     if times.recompute_seconds:
         return _CACHE_MISS * min(1.0, abs(times.recompute_seconds) * stage.size / times.mean_seconds())
-    return _CACHE_MISS / 2 if _NEARLY_FULL < pressure(job, stage) <= 1 else 0.0
+    return _CACHE_MISS / 2 if NEARLY_FULL < pressure(job, stage) <= 1 else 0.0

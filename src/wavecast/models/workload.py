@@ -143,7 +143,7 @@ def _stage(
         backup_seconds=backup,
     )
     if not is_reduce:
-        return work
+        return _pinned(work, cluster.at_once(stage.kind)) if job.reads_cache(stage) else work
     rampup = math.inf if own_slots else YARN_RAMPUP if job.profile.run.scheduler == "yarn" else 0.0
     lag = 0.0 if job.slowstart < 1 else max(0.0, profile.lag_seconds - launch)
     work = replace(work, slowstart=job.slowstart, rampup=rampup, lag_seconds=lag)
@@ -159,6 +159,22 @@ def _stage(
         copy_lead_seconds=lead,
         copy_tail_seconds=profile.samples.notice_seconds if profile.samples.waited.any() else 0.5 * launch,
     )
+
+
+def _pinned(work: StageWork, slots: int) -> StageWork:
+    """Cached partitions tie tasks to executors, so the last wave cannot go to whichever slots are free first.
+
+    Each of its tasks is joined to one of the wave before.
+    """
+    count = work.seconds.shape[1]
+    last = (count - 1) % slots + 1
+    if count <= slots or work.backup_seconds is not None:
+        return work
+    weights = np.ones(count, np.int64) if work.weights is None else work.weights.copy()
+    seconds, joined = work.seconds[:, :-last].copy(), slice(count - last - slots, count - slots)
+    seconds[:, joined] += work.seconds[:, -last:]
+    weights[joined] += weights[-last:]
+    return replace(work, seconds=seconds, weights=weights[:-last])
 
 
 def _drawn_sizes(stage: ScaledStage, times: TaskTimes, repeats: int, random: np.random.Generator) -> Floats:

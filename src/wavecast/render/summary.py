@@ -39,3 +39,9 @@ class Summary:
     lead: str = ""
     blocks: tuple[Facts | Table | Paste, ...] = ()
     warnings: tuple[Notice, ...] = ()
+
+
+def shorten(text: str, most: int) -> str:
+    """On one line, and cut to fit a cell or a sentence."""
+    text = " ".join(text.split())
+    return text if len(text) <= most else text[: most - 1] + "…"

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 
 from wavecast.prediction import PredictedStage, Prediction
-from wavecast.render.summary import Facts, Paste, Summary, Table
+from wavecast.render.summary import Facts, Paste, Summary, Table, shorten
 from wavecast.results import Interval
 from wavecast.units import format_count, format_duration, format_size
 
@@ -65,8 +65,7 @@ def _lead(prediction: Prediction) -> str:
     profile = prediction.job.profile
     run, others = profile.run, len(profile.runs) - 1
     size = f"{format_size(run.input_bytes)} " if run.input_bytes else ""
-    name = " ".join(run.name.split())
-    name = name if len(name) <= 50 else name[:49] + "…"
+    name = shorten(run.name, 50)
     how = (
         "Simulated"
         if prediction.model == "simulate"
@@ -93,7 +92,7 @@ def _stages(prediction: Prediction) -> Table:
         return format_duration(seconds), f"{seconds / prediction.seconds:.0%}"
 
     def row(stage: PredictedStage) -> tuple[str, ...]:
-        name = stage.name if len(stage.name) <= 28 else stage.name[:27] + "…"
+        name = shorten(stage.name, 28)
         return (
             name,
             f"{stage.tasks:,}",

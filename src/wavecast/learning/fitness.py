@@ -1,0 +1,151 @@
+"""What one run shows at a glance, and whether it is fit to learn from."""
+
+import math
+
+import numpy as np
+
+from wavecast.learning.partition_skew import hot_share
+from wavecast.learning.profile import Profile, StageProfile
+from wavecast.results import Notice
+from wavecast.units import format_count, format_duration
+
+ENOUGH_WAVES = 3
+MATTERS = 0.1
+"""A stage is worth a warning when it takes this share of the time."""
+_SLOW_NODE = 1.25
+_OVERHEAD = 0.5
+_FAILURES = 0.05
+
+
+def observed_waves(profile: Profile, stage: StageProfile) -> int:
+    return math.ceil(stage.tasks / observed_width(profile, stage))
+
+
+def observed_width(profile: Profile, stage: StageProfile) -> int:
+    """How many of the stage's tasks could run at once in the first log."""
+    capacity = profile.capacity
+    if stage.stage.kind == "reduce" and capacity.reduce_slots is not None:
+        return capacity.reduce_slots * capacity.nodes
+    size = capacity.reduce_size if stage.stage.kind == "reduce" else capacity.map_size
+    room = np.array(capacity.node_room)
+    room[0] -= capacity.master_size
+    return max(1, int(min(capacity.map_limit, (np.maximum(room, 0) // size).sum())))
+
+
+def main_scan(profile: Profile) -> StageProfile | None:
+    scans = [stage for stage in profile.stages if stage.growth == "splits"]
+    return max(scans, key=lambda stage: float(stage.samples.seconds.sum()), default=None)
+
+
+def few_waves(profile: Profile) -> Notice | None:
+    stage = main_scan(profile)
+    if stage is None:
+        return None
+    width = observed_width(profile, stage)
+    if max(len(each.size) / profile.capacities[each.run].busy_slots for each in stage.observed) >= 2:
+        return None
+    if stage.tasks >= 2 * width:
+        return None
+    seen = "Only one wave" if stage.tasks <= width else "Less than two full waves"
+    return Notice(
+        "few-waves",
+        f"{seen} of stage '{stage.name}' ran ({format_count(stage.tasks, 'task')} on {format_count(width, 'slot')}), "
+        f"so start-up and work are hard to tell apart. Run at least {ENOUGH_WAVES * width:,} tasks to learn later waves.",
+    )
+
+
+def overhead(profile: Profile) -> Notice | None:
+    seconds = profile.run.seconds
+    if profile.launching is None or not seconds or profile.launching.outside_seconds < _OVERHEAD * seconds:
+        return None
+    outside = profile.launching.outside_seconds
+    return Notice(
+        "overhead-dominated",
+        f"No task ran during {format_duration(outside)} of the log's {format_duration(seconds)} "
+        f"({outside / seconds:.0%}). That time is taken to stay the same at any size. Run a larger sample, in which "
+        "the tasks take most of the time.",
+    )
+
+
+def skew(stage: StageProfile) -> Notice | None:
+    sizes = stage.samples.bytes
+    if stage.growth != "shuffle" or sizes is None or not hot_share(sizes):
+        return None
+    return Notice(
+        "skew",
+        f"The largest task of stage '{stage.name}' got {sizes.max() / sizes.sum():.0%} of its data, "
+        f"{sizes.max() / np.median(sizes[sizes > 0]):.1f} times the median. More reducers will not split a hot key: "
+        "salt the key, or add a combiner.",
+    )
+
+
+def slow_nodes(profile: Profile) -> dict[str, float]:
+    """The first run's nodes whose tasks took markedly longer than the median node's, with the factor."""
+    factors = profile.first_run_slowness / np.median(profile.first_run_slowness)
+    slow = [index for index in np.argsort(-factors).tolist() if factors[index] >= _SLOW_NODE]
+    return {profile.run.nodes[index].name: float(factors[index]) for index in slow}
+
+
+def unequal_nodes(profile: Profile) -> Notice | None:
+    slow = slow_nodes(profile)
+    if not slow:
+        return None
+    name, factor = next(iter(slow.items()))
+    return Notice(
+        "slow-nodes",
+        f"{len(slow)} of {format_count(profile.run.node_count, 'node')} ran slowly: tasks on {name} took {factor:.1f} "
+        "times as long as on the median node. Targets get the same mix. If they will not have it, rerun without them.",
+    )
+
+
+def failures(profile: Profile) -> Notice | None:
+    failed = sum(stage.failure_rate * stage.tasks for stage in profile.stages)
+    tasks = sum(stage.tasks for stage in profile.stages)
+    if failed <= _FAILURES * tasks:
+        return None
+    return Notice(
+        "failed-attempts",
+        f"{format_count(round(failed), 'attempt')} failed for {format_count(tasks, 'task')}, and targets are taken to "
+        "fail at that rate. Find the cause in the task logs: at scale it may fail the job.",
+    )
+
+
+def uber(profile: Profile) -> Notice | None:
+    if not profile.run.uber:
+        return None
+    return Notice(
+        "uber-job",
+        "The job ran inside its application master, so it shows nothing of starting containers. Run it again with "
+        "-D mapreduce.job.ubertask.enable=false.",
+    )
+
+
+def missing_executors(profile: Profile) -> Notice | None:
+    settings, got = profile.run.settings, profile.capacity.nodes
+    asked = settings.get("spark.executor.instances", "")
+    if (
+        not asked.isdecimal()
+        or int(asked) <= got
+        or is_dynamic(profile)
+        or settings.get("spark.master", "").startswith("local")
+    ):
+        return None
+    return Notice(
+        "fewer-executors",
+        f"The run asked for {int(asked):,} executors and got {got:,}, and it is learned as a run on {got:,}. Check that "
+        "the queue has room for the target's.",
+    )
+
+
+def is_dynamic(profile: Profile) -> bool:
+    return profile.run.settings.get("spark.dynamicAllocation.enabled", "").lower() == "true"
+
+
+def fitness_warnings(profile: Profile) -> list[Notice]:
+    """All that limits what this run can teach, whatever the target."""
+    total = sum(float(stage.samples.seconds.sum()) for stage in profile.stages)
+    found = [
+        check(profile) for check in (uber, few_waves, overhead, unequal_nodes, failures, missing_executors)
+    ]
+    found += [skew(stage) for stage in profile.stages if stage.samples.seconds.sum() >= MATTERS * total]
+    return [notice for notice in found if notice is not None]

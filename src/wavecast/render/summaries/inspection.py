@@ -1,0 +1,134 @@
+"""An inspection in words: a few runs in full, many as a list."""
+
+from wavecast.inspecting import InspectedRun, InspectedStage, Inspection
+from wavecast.render.summary import Facts, Summary, Table, shorten
+from wavecast.results import Notice
+from wavecast.units import format_count, format_duration, format_size
+
+_MOST_IN_FULL = 3
+_MOST_STAGES = 30
+
+
+def summarise(inspection: Inspection) -> Summary:
+    runs = inspection.runs
+    blocks: list[Facts | Table] = []
+    if len(runs) > 1:
+        blocks.append(_listing(runs))
+    if len(runs) <= _MOST_IN_FULL:
+        blocks += [block for run in runs for block in _in_full(run)]
+    warnings = [
+        notice if len(runs) == 1 else Notice(notice.code, f"{_id(run)}: {notice.message}")
+        for run in (runs if len(runs) <= _MOST_IN_FULL else ())
+        for notice in run.warnings
+    ]
+    warnings += [Notice("log-skipped", f"{each.source}: {each.reason}") for each in inspection.skipped]
+    return Summary(_headline(inspection), "", tuple(blocks), tuple(warnings))
+
+
+def _id(run: InspectedRun) -> str:
+    return run.id if run.attempt is None else f"{run.id} attempt {run.attempt}"
+
+
+def _time(seconds: float | None) -> str:
+    return "unknown" if seconds is None else format_duration(seconds)
+
+
+def _headline(inspection: Inspection) -> str:
+    runs = inspection.runs
+    if len(runs) > 1:
+        jobs, fit = len({run.job for run in runs}), sum(run.fit_to_learn for run in runs)
+        skipped = (
+            f" {format_count(len(inspection.skipped), 'file')} gave no run." if inspection.skipped else ""
+        )
+        return f"{len(runs):,} runs of {format_count(jobs, 'job')}; {fit:,} fit to learn from.{skipped}"
+    run = runs[0]
+    name = shorten(run.name or run.id, 50)
+    if run.status != "succeeded":
+        state = {"failed": "failed", "killed": "was killed", "incomplete": "is incomplete"}[run.status]
+        return f"{name} {state}, so it cannot be learned from."
+    verdict = (
+        "It is fit to learn from."
+        if run.fit_to_learn
+        else "It is a poor run to learn from: see the warnings."
+    )
+    return f"{name} took {_time(run.seconds)} on {format_count(run.nodes, 'node')}. {verdict}"
+
+
+def _listing(runs: tuple[InspectedRun, ...]) -> Table:
+    rows = tuple(
+        (
+            str(run.job),
+            shorten(_id(run), 40),
+            shorten(run.name, 20),
+            run.status,
+            " ".join(dict.fromkeys(notice.code for notice in run.warnings)),
+            _time(run.seconds),
+            format_size(run.input_bytes) if run.input_bytes else "",
+            f"{run.nodes:,}",
+            f"{run.tasks:,}",
+        )
+        for run in sorted(runs, key=lambda run: run.job)
+    )
+    note = (
+        "Give one log, or --job ID, for its stages and its warnings in full."
+        if len(runs) > _MOST_IN_FULL
+        else ""
+    )
+    columns = ("job", "id", "name", "status", "warnings", "time", "input", "nodes", "tasks")
+    return Table("Runs", columns, rows, text_columns=5, note=note)
+
+
+def _in_full(run: InspectedRun) -> list[Facts | Table]:
+    facts = [("source", run.source), ("engine", f"{run.engine} {run.run.version or ''}".strip())]
+    startup = f", after {format_duration(run.startup_seconds)} of start-up" if run.startup_seconds else ""
+    facts.append(("time", _time(run.seconds) + startup))
+    facts.append(("input", format_size(run.input_bytes) if run.input_bytes else "not known"))
+    hosts, slots = format_count(run.hosts, "host"), format_count(run.slots, "slot")
+    facts.append(("cluster", f"{format_count(run.nodes, 'node')} on {hosts}, {slots}"))
+    if run.stages:
+        failed, killed, backups = (
+            sum(getattr(stage, f"{kind}_attempts") for stage in run.stages)
+            for kind in ("failed", "killed", "speculative")
+        )
+        facts.append(
+            (
+                "attempts",
+                f"{run.tasks:,} succeeded, {failed:,} failed, {killed:,} killed; {backups:,} speculative",
+            )
+        )
+        slow = [f"{name} ({factor:.1f}×)" for name, factor in run.slow_nodes.items()]
+        facts.append(("slow nodes", ", ".join(slow[:5]) + (" and more" if len(slow) > 5 else "") or "none"))
+    facts += [
+        ("copy", f"{format_size(speed)}/s per reducer")
+        for stage in run.stages
+        if (speed := stage.copy_bytes_per_second)
+    ]
+    blocks: list[Facts | Table] = [Facts(_id(run), tuple(facts))]
+    if run.stages:
+        blocks.append(_stages(run))
+    scans = [stage for stage in run.stages if stage.inputs]
+    if scans:
+        rows = tuple(
+            (str(stage.id), ", ".join(stage.inputs), format_size(stage.input_bytes)) for stage in scans
+        )
+        note = "Name a stage or a path in --fixed-input if it does not grow."
+        blocks.append(Table("Inputs", ("stage", "reads", "size"), rows, text_columns=2, note=note))
+    return blocks
+
+
+def _stages(run: InspectedRun) -> Table:
+    longest = sorted(run.stages, key=lambda stage: (stage.start or 0) - (stage.end or 0))[:_MOST_STAGES]
+    kept = {stage.id for stage in longest}
+
+    def row(stage: InspectedStage) -> tuple[str, ...]:
+        name = f"{stage.id}: {stage.name}" if run.engine == "spark" else stage.name
+        times = [format_duration(seconds) for seconds in (stage.task_seconds or {}).values()] or [""] * 4
+        span = "" if stage.start is None or stage.end is None else format_duration(stage.end - stage.start)
+        skew = "" if stage.skew is None else f"{stage.skew:.1f}×"
+        return shorten(name, 30), f"{stage.tasks:,}", str(stage.waves or ""), span, *times, skew
+
+    note = "Task times leave out any wait for maps. Skew is the largest task's data against the median's."
+    if len(run.stages) > len(kept):
+        note += f" These are the longest {len(kept)} of {len(run.stages):,} stages; --json has all."
+    columns = ("stage", "tasks", "waves", "span", "fastest", "median", "90%", "slowest", "skew")
+    return Table("Stages", columns, tuple(row(stage) for stage in run.stages if stage.id in kept), note=note)
