@@ -1,8 +1,9 @@
 """Records WordCount and TeraSort: a small run on one node, then twice the nodes, then much more data.
 
-    python experiments/lab_scaling.py [SERIES...]
+    python experiments/lab_scaling.py [small|1|2|3|long]...
 
-It needs two idle cores for about half an hour. Runs that are already under runs/ are not repeated.
+The repeats are three rounds, each on a new lab, so that a slow spell of the machine hits only one of them.
+All of it needs two idle cores for about 20 minutes. Runs that are already under runs/ are not repeated.
 """
 
 import sys
@@ -11,50 +12,57 @@ from pathlib import Path
 
 from lab_recording import RUNS, fresh_lab, record
 
-SMALL_MAPS = 4
+SMALL_MAPS = 3
 SMALL_REDUCERS = 2
-SPLIT_MIB = {"wordcount": 6, "terasort": 16}
+SPLIT_MIB = {"wordcount": 3, "terasort": 8}
 
 
 @dataclass(frozen=True)
-class Series:
+class Size:
     job: str
     slowstart: float
-    repeats_by_scale: dict[int, int]
-    """What is run on two nodes."""
+    scale: int
+    nodes: int
 
     @property
-    def name(self) -> str:
+    def series(self) -> str:
         return f"{self.job}-slowstart-{self.slowstart}"
 
-    def folder(self, scale: int, nodes: int, repeat: int = 1) -> Path:
-        return RUNS / self.name / f"data-{scale}x-nodes-{nodes}-run-{repeat}"
+    @property
+    def maps(self) -> int:
+        return SMALL_MAPS * self.scale
 
-    def reducers(self, scale: int) -> int:
+    @property
+    def reducers(self) -> int:
         """WordCount's output does not grow with its input. TeraSort's does."""
-        return SMALL_REDUCERS * (scale if self.job == "terasort" else 1)
+        return SMALL_REDUCERS * (self.scale if self.job == "terasort" else 1)
 
-    def record_on(self, nodes: int, runs: list[tuple[int, int]]) -> None:
-        if all(self.folder(scale, nodes, repeat).exists() for scale, repeat in runs):
-            return
-        with fresh_lab(nodes, pin_cores=True):
-            for scale, repeat in runs:
-                record(
-                    self.folder(scale, nodes, repeat),
-                    self.job,
-                    data=f"{scale * SMALL_MAPS * SPLIT_MIB[self.job]}MiB",
-                    split_size=f"{SPLIT_MIB[self.job]}MiB",
-                    reducers=self.reducers(scale),
-                    slowstart=self.slowstart,
-                )
+    def folder(self, repeat: int | str) -> Path:
+        return RUNS / self.series / f"data-{self.scale}x-nodes-{self.nodes}-run-{repeat}"
 
 
-SERIES = [Series(job, slowstart, {1: 3, 8: 3}) for slowstart in (1.0, 0.05) for job in SPLIT_MIB]
+SMALL = [Size(job, slowstart, 1, 1) for job in SPLIT_MIB for slowstart in (1.0, 0.05)]
+REPEATED = [Size(small.job, small.slowstart, scale, 2) for small in SMALL for scale in (1, 8)]
+LONG = Size("wordcount", 1.0, 32, 2)
+"""Large enough for the small run to cost under 5% of its slot time."""
+PARTS = {"small": (SMALL, 1), "1": (REPEATED, 1), "2": (REPEATED, 2), "3": (REPEATED, 3), "long": ([LONG], 1)}
+
+
+def record_part(sizes: list[Size], repeat: int) -> None:
+    if all(size.folder(repeat).exists() for size in sizes):
+        return
+    with fresh_lab(sizes[0].nodes, pin_cores=True):
+        for size in sizes:
+            record(
+                size.folder(repeat),
+                size.job,
+                data=f"{size.maps * SPLIT_MIB[size.job]}MiB",
+                split_size=f"{SPLIT_MIB[size.job]}MiB",
+                reducers=size.reducers,
+                slowstart=size.slowstart,
+            )
+
 
 if __name__ == "__main__":
-    for series in SERIES:
-        if series.name in sys.argv[1:] or not sys.argv[1:]:
-            series.record_on(1, [(1, 1)])
-            # Repeats of one size lie apart in time, so that a slow spell of the machine hits only one.
-            wanted = series.repeats_by_scale.items()
-            series.record_on(2, [(scale, run) for run in (1, 2, 3) for scale, runs in wanted if run <= runs])
+    for part in sys.argv[1:] or PARTS:
+        record_part(*PARTS[part])
