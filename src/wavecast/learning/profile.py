@@ -16,6 +16,7 @@ from wavecast.learning.launching import Launching, learn_launching
 from wavecast.learning.noise import Noise, learn_noise, node_slowness
 from wavecast.learning.priors import DEFAULT_PRIORS, Priors
 from wavecast.learning.samples import Samples, run_samples
+from wavecast.learning.spilling import Spilling, learn_spilling
 from wavecast.learning.stage_fit import Fitted, Observed, busy_nodes, fit_copy, fit_work
 from wavecast.records import Floats, Outcome, Run, Stage
 from wavecast.results import Notice
@@ -42,6 +43,7 @@ class StageProfile:
     copy: Cost | None
     cache_pressure: float
     """That of the runs that `work` was learned from: above 1, it includes recomputing."""
+    spilling: Spilling | None
     speculates: bool
     failure_rate: float
     """Failed attempts per task."""
@@ -133,6 +135,8 @@ def learn_profile(runs: Sequence[Run], priors: Priors = DEFAULT_PRIORS) -> Profi
         fits.append((work, fit_copy(observed, priors), pressure))
     slowness = _node_slowness(runs, [work for work, _, _ in fits])
 
+    storage = storage_bytes(runs[0])
+    memory_per_slot = storage and storage / capacities[0].slots_per_node
     profiles = []
     for index, (waits_for, lag) in enumerate(order_stages(stages)):
         work, copy, pressure = fits[index]
@@ -155,6 +159,7 @@ def learn_profile(runs: Sequence[Run], priors: Priors = DEFAULT_PRIORS) -> Profi
                 copy=copy
                 and Cost(copy.law, learn_noise(copy.ratio, copy.expected_seconds, priors.straggler_tail)),
                 cache_pressure=pressure,
+                spilling=learn_spilling([each.samples for each in matched[index]], memory_per_slot, priors),
                 speculates=_speculates(runs[0], stages[index]),
                 failure_rate=len(failed) / sum(len(each.size) for each in matched[index]),
                 # A reducer that failed after waiting for the maps held up nothing for most of that time.

@@ -8,6 +8,7 @@ import numpy as np
 from wavecast.learning.cost import Conditions, CostLaw, fit_cost
 from wavecast.learning.priors import Priors
 from wavecast.learning.samples import Samples
+from wavecast.learning.spilling import spill_seconds
 from wavecast.records import Flags, Floats, Ints
 
 _MOST_SAMPLES = 5000
@@ -78,6 +79,9 @@ def fit_work(observed: Sequence[Observed], priors: Priors, *, stragglers: bool) 
         if stragglers and first.stage.kind != "reduce"
         else each.samples.work_seconds
         for each in observed
+    ]
+    columns = [
+        work - spill_seconds(each.samples, priors) for work, each in zip(columns, observed, strict=True)
     ]
     return _fit(prior, observed, columns, [usable(each.samples) for each in observed])
 

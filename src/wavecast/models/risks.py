@@ -15,7 +15,7 @@ from wavecast.models import uncertainty
 from wavecast.models.estimate import Estimate
 from wavecast.models.partitions import settled_keys
 from wavecast.models.scaling import ScaledJob, ScaledStage
-from wavecast.models.task_times import pressure
+from wavecast.models.task_times import pressure, spilling
 from wavecast.results import Notice
 from wavecast.units import format_count, format_size, parse_size
 
@@ -23,6 +23,7 @@ THESIS_NODES = 1024
 _FAR = 5.0
 """How many times the nearest log's data or nodes counts as far."""
 _RESIZED_TASKS = 3.0
+_MORE_WAVES = 2.5
 _MOVING = 0.1
 
 
@@ -66,7 +67,7 @@ def _from_the_log(job: ScaledJob, shares: dict[ScaledStage, float]) -> Iterator[
         fitness.overhead,
     ]
     # One wave predicts another like it well enough. The doubt is about later waves, and about larger tasks.
-    if scan.tasks > job.cluster.at_once(scan.kind) or scan.size > 1.5:
+    if job.scale >= _MORE_WAVES or scan.size > 1.5:
         checks.append(fitness.few_waves)
     yield from filter(None, (check(profile) for check in checks))
     if not profile.capacity.is_known and job.target.slots_per_node is None and not job.target.fleet:
@@ -84,7 +85,12 @@ def _from_the_log(job: ScaledJob, shares: dict[ScaledStage, float]) -> Iterator[
                 f"reducers get nothing while the others grow. Give --reducers {keys} or fewer; to shorten them, "
                 "add a combiner or split the keys.",
             )
-        if share >= fitness.MATTERS and (notice := fitness.skew(stage.profile)):
+        grows = (
+            stage.tasks > stage.profile.tasks
+            or stage.growth > 1
+            or job.cluster.nodes >= job.profile.capacity.nodes
+        )
+        if grows and share >= fitness.MATTERS and (notice := fitness.skew(stage.profile)):
             yield notice
 
 
@@ -105,8 +111,8 @@ def _from_the_distance(job: ScaledJob) -> Iterator[Notice]:
         yield Notice(
             "far-extrapolation",
             f"The target has {' and '.join(ways)} of the nearest log. Caches, disks and other machines can slow its "
-            f"tasks in ways that the log cannot show. Add the log of a run at about {math.sqrt(max(data, slots)):,.0f} "
-            "times that size.",
+            f"tasks in ways that the log cannot show. Add the log of a run in between, about "
+            f"{math.sqrt(max(data, slots)):,.0f} times as large as that one.",
         )
 
 
@@ -172,6 +178,13 @@ def _from_memory(job: ScaledJob, shares: dict[ScaledStage, float]) -> Iterator[N
                 f"Each reducer gets {format_size(stage.task_bytes)}, more than the {format_size(buffer)} that it can "
                 f"merge in memory, which no log passed. Give --reducers {math.ceil(stage.tasks * stage.task_bytes / buffer):,}"
                 ", or a profile with --platform.",
+            )
+        elif max(sizes) <= spilling(job, stage)[0] < stage.size:
+            fitting = math.ceil(stage.tasks * stage.size / spilling(job, stage)[0])
+            yield Notice(
+                "buffer-overflow",
+                f"Tasks of stage '{stage.profile.name}' get {format_size(stage.task_bytes)} each and will spill to disk, "
+                f"which they did not in the logs. Give --reducers {fitting:,}, or more --executor-memory.",
             )
         elif ratio >= _RESIZED_TASKS:
             yield Notice(

@@ -1,5 +1,6 @@
 """What each task of a scaled stage is expected to take, before chance and its node's speed."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from wavecast.learning.cost import Conditions, CostLaw
 from wavecast.learning.growth import cache_pressure
+from wavecast.learning.profile import storage_bytes
 from wavecast.learning.stage_fit import busy_nodes
 from wavecast.models.scaling import ScaledJob, ScaledStage
 from wavecast.records import Floats, Ints
@@ -37,9 +39,13 @@ class TaskTimes:
     fetch_seconds: float
     loading_seconds: Floats
     """For Spark tasks that are their executor's first."""
+    spill_from_size: float
+    spill_seconds: float
+    """For each unit of size beyond `spill_from_size`."""
 
     def work(self, at: Conditions) -> Floats:
         seconds = self.work_law.seconds(at) * self.work_factor
+        seconds = seconds + self.spill_seconds * np.maximum(0.0, at.size - self.spill_from_size)
         return np.maximum(0.2 * seconds, seconds + self.recompute_seconds * at.size) + self.loading_seconds
 
     def copy(self, at: Conditions) -> Floats | None:
@@ -97,7 +103,16 @@ def task_times(job: ScaledJob, stage: ScaledStage, *, bundle: bool = False) -> T
     fetch = _FETCH_SECONDS * max(0, more_maps) if job.target.platform is None else 0.0
     loading = _loading(job, stage, position, slots)
     return TaskTimes(
-        weights, at, work_law, copy_law, work_factor, copy_factor, _recompute(job, stage), fetch, loading
+        weights,
+        at,
+        work_law,
+        copy_law,
+        work_factor,
+        copy_factor,
+        _recompute(job, stage),
+        fetch,
+        loading,
+        *spilling(job, stage),
     )
 
 
@@ -169,6 +184,20 @@ def _load(job: ScaledJob, stage: ScaledStage, position: Ints, slots: int) -> Flo
     whole, part = np.floor(per_node), per_node % 1
     load: Floats = np.maximum(1.0, (whole**2 + part * (2 * whole + 1)) / per_node)
     return load
+
+
+def spilling(job: ScaledJob, stage: ScaledStage) -> tuple[float, float]:
+    """The size from which a task spills on the target's executors, and the seconds per unit of size beyond it."""
+    learned, sizes = stage.profile.spilling, stage.profile.samples.bytes
+    if learned is None or sizes is None:
+        return math.inf, 0.0
+    before, after = storage_bytes(job.profile.run), job.cluster.storage_bytes
+    memory = (
+        (after / before if before and after else 1.0)
+        * job.profile.capacity.slots_per_node
+        / job.cluster.slots_per_node
+    )
+    return learned.room_bytes * memory / float(sizes.mean()), learned.seconds_per_byte * float(sizes.mean())
 
 
 def pressure(job: ScaledJob, stage: ScaledStage) -> float:

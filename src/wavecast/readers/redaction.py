@@ -4,6 +4,8 @@ import re
 
 # A user name alone stays, since in abfs://container@account it is the container.
 _PASSWORD = re.compile(r"(?<=://)[^/\s:@]*:(?!\d+/)[^\s@]{0,500}@")
+# An S3 bucket has no port, and its secret key may begin with digits and a slash.
+_S3_KEYS = re.compile(r"(?i)\b(s3[an]?://)[^/\s:@]*:[^\s@]{0,500}@")
 _TOKEN_AS_USER = re.compile(r"(?i)\b(https?://)[^/\s@]{1,500}@")
 _PARAMETERS = re.compile(r"[?;][\w.-]{1,100}=[^\s,\])'\"]*")
 
@@ -12,7 +14,7 @@ def without_credentials(text: str) -> str:
     """Remove `user:password@` and `?key=value` parts from every URL in the text."""
     if "://" not in text and "jdbc:" not in text:
         return text
-    return _PARAMETERS.sub("", _TOKEN_AS_USER.sub(r"\1", _PASSWORD.sub("", text)))
+    return _PARAMETERS.sub("", _TOKEN_AS_USER.sub(r"\1", _PASSWORD.sub("", _S3_KEYS.sub(r"\1", text))))
 
 
 def shown_place(place: str) -> str:

@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import IO
 
 from rich import box
@@ -40,16 +41,22 @@ def console_on(stream: IO[str]) -> Console:
 def show(result: Result) -> None:
     """The answer goes to standard output, and its warnings to standard error."""
     summary = summarise(result)
-    _print_summary(console_on(sys.stdout), summary)
+    if sys.stdout.isatty():
+        _print_summary(console_on(sys.stdout), summary)
+    else:
+        print(_text(replace(summary, warnings=())), flush=True)
     print_warnings(console_on(sys.stderr), summary.warnings)
 
 
 def as_text(result: Result) -> str:
+    return _text(summarise(result))
+
+
+def _text(summary: Summary) -> str:
     text = io.StringIO()
-    summary = summarise(result)
     _print_summary(console_on(text), summary)
     print_warnings(console_on(text), summary.warnings)
-    return text.getvalue().rstrip()
+    return "\n".join(line.rstrip() for line in text.getvalue().rstrip().split("\n"))
 
 
 def print_warnings(console: Console, warnings: Iterable[Notice]) -> None:

@@ -161,7 +161,7 @@ def _launch(s: State, position: int) -> None:
     stage = s.stages[at]
     index = stage.first + stage.launched
     task = s.tasks[index]
-    task.node = _next_node(s, stage.fit)
+    task.stage, task.node, task.backup_node, task.finished = at, _next_node(s, stage.fit), -1, False
     _occupy(s, stage, task.node, 1)
     task.start = world.now + stage.launch
     if stage.launched < stage.first_wave:
@@ -207,15 +207,15 @@ def _ask(s: State, index: int) -> None:
 def _release_waiting(s: State, stage: Row) -> None:
     """The last map is done. Early reducers fetch what they could not have fetched before it."""
     world, feeder = s.world[0], s.stages[stage.feeder]
-    demand = longest = 0.0
+    demand = typical = 0.0
     for index in range(stage.first, stage.first + stage.launched):
         demand += s.tasks[index].copy_rate
-        longest += s.tasks[index].copy / stage.launched
+        typical += s.tasks[index].copy / stage.launched
     stretch = max(1.0, demand / world.bandwidth)
     backlog = 0.0
     for at in range(feeder.first, feeder.first + feeder.count):
         backlog = max(
-            backlog, s.progress[at, 1] - (world.now - s.progress[at, 0]) / (longest * stretch + 1e-9)
+            backlog, s.progress[at, 1] - (world.now - s.progress[at, 0]) / (typical * stretch + 1e-9)
         )
     for index in range(stage.first, stage.first + stage.launched):
         task = s.tasks[index]
@@ -271,8 +271,9 @@ def _end_task(s: State, index: int, backup_won: bool) -> None:
         _occupy(s, stage, task.backup_node, -1)
     if backup_won:
         task.node, task.start, task.copy_end = task.backup_node, task.backup_start, task.backup_start
-    s.progress[stage.first + stage.done, 0] = world.now
-    s.progress[stage.first + stage.done, 1] = 1 - (stage.done_weight + task.weight - 1) / stage.weight
+    if stage.feeds:
+        s.progress[stage.first + stage.done, 0] = world.now
+        s.progress[stage.first + stage.done, 1] = 1 - (stage.done_weight + task.weight - 1) / stage.weight
     stage.done += 1
     stage.done_weight += task.weight
     if stage.done == stage.count:

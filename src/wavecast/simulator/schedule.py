@@ -9,6 +9,7 @@ from wavecast.simulator import loop, state
 from wavecast.simulator.state import State, Table
 from wavecast.simulator.workload import Schedule, StageWork, Timeline, Workload
 
+_CHANGED_BY_A_REPEAT = ("world", "stages", "nodes", "jobs", "queues", "free", "fits", "in_ring")
 _ROLES = {"tasks": state.TASKS, "master": state.MASTER, "pause": state.PAUSE}
 
 
@@ -16,15 +17,14 @@ def schedule(workload: Workload) -> Schedule:
     """Simulate the workload once for each row of its task times."""
     repeats = len(workload.cluster.slowness)
     initial = _initial_state(workload)
-    live = State(*(table.copy() for table in initial))
+    live = initial._replace(**{name: getattr(initial, name).copy() for name in _CHANGED_BY_A_REPEAT})
     drawn = _drawn_columns(workload.stages, repeats)
     starts, ends = np.empty((2, repeats, len(workload.stages)))
     backups = 0
 
     def play(repeat: int) -> None:
-        for fresh, table in zip(initial, live, strict=True):
-            if table is not live.events and table is not live.copies and table is not live.progress:
-                table.data.cast("B")[:] = fresh.data.cast("B")
+        for name in _CHANGED_BY_A_REPEAT:
+            getattr(live, name).data.cast("B")[:] = getattr(initial, name).data.cast("B")
         for name, rows in drawn.items():
             live.tasks[name] = rows[repeat]
         live.nodes["slowness"] = workload.cluster.slowness[repeat]
@@ -71,8 +71,7 @@ def _initial_state(workload: Workload) -> State:
     node_count = len(cluster.capacity)
 
     tasks = np.zeros(int(stage_table["count"].sum()), state.TASK)
-    tasks["stage"] = np.repeat(np.arange(len(stages)), stage_table["count"])
-    tasks["weight"], tasks["backup_node"] = 1, -1
+    tasks["weight"] = 1
     for stage, first in zip(stages, stage_table["first"], strict=True):
         if stage.weights is not None:
             tasks["weight"][first : first + _count(stage)] = stage.weights
@@ -157,6 +156,7 @@ def _stage_table(workload: Workload, containers: list[tuple[int, int]]) -> tuple
             "children_from": len(children),
             "children_to": len(children) + len(children_of[index]),
             "speculates": backup is not None,
+            "feeds": any(stages[child].slowstart < 1 for child in children_of[index]),
             "parents_left": len(stage.parents),
         }
         table[index] = tuple(values.get(name, 0) for name in state.STAGE.names or ())
@@ -166,14 +166,18 @@ def _stage_table(workload: Workload, containers: list[tuple[int, int]]) -> tuple
 
 
 def _timeline(workload: Workload, live: State) -> Timeline:
-    is_task = (live.stages["role"] == state.TASKS)[live.tasks["stage"]]
-    tasks = live.tasks if is_task.all() else live.tasks[is_task]
+    rows = np.repeat(live.stages["role"] == state.TASKS, live.stages["count"])
+    names = ("stage", "node", "start", "copy_end", "end", "weight")
+    stage, node, start, copy_end, end, weight = (
+        live.tasks[name] if rows.all() else live.tasks[name][rows] for name in names
+    )
+    stage_names = tuple(each.name for each in workload.stages)
     return Timeline(
-        stage=tasks["stage"].astype(np.int64),
-        node=tasks["node"].astype(np.int64),
-        start=tasks["start"].copy(),
-        copy_end=tasks["copy_end"].copy(),
-        end=tasks["end"].copy(),
-        weight=tasks["weight"].astype(np.int64),
-        stage_names=tuple(stage.name for stage in workload.stages),
+        stage.astype(np.int64),
+        node.astype(np.int64),
+        start,
+        copy_end,
+        end,
+        weight.astype(np.int64),
+        stage_names,
     )

@@ -34,7 +34,7 @@ def _record(floats: str, integers: str) -> np.dtype[np.void]:
 STAGE = _record(
     "lag launch node_interval cluster_interval copy_lead copy_tail slowstart rampup most_running weight "
     "typical done_weight cluster_next began ended",
-    "job pool size fit role rank first count first_wave feeder children_from children_to speculates "
+    "job pool size fit role rank first count first_wave feeder children_from children_to speculates feeds "
     "parents_left launched running done asking fed",
 )
 TASK = _record(

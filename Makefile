@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+EXAMPLE := src/wavecast/examples/wordcount
+
+.PHONY: demo test lint accuracy benchmarks
+
+demo: .venv/installed
+	$(BIN)/wavecast predict $(EXAMPLE) --scale 100 --nodes 20
+
+test: .venv/installed-test
+	$(BIN)/pytest
+
+lint: .venv/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict src
+
+accuracy: .venv/installed
+	$(BIN)/python experiments/accuracy.py
+	$(BIN)/python experiments/bottleneck.py
+	$(BIN)/python experiments/workflows.py
+
+benchmarks: .venv/installed-test
+	$(BIN)/python benchmarks/simulator_speed.py
+	$(BIN)/python benchmarks/reader_speed.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@
