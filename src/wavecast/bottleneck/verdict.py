@@ -196,7 +196,8 @@ def _cautions(small: MeasuredSize, large: MeasuredSize, whole: bool, network_onl
             "local-share",
             f"A reducer fetches {remote_share(small.nodes):.0%} of its bytes from other nodes on "
             f"{small.nodes:,} nodes and {remote_share(large.nodes):.0%} on {large.nodes:,}, which alone "
-            "could slow the copy this much. If the network sets the pace, add --network-only.",
+            "could slow the copy this much. If the network sets the pace, use `wavecast boundary "
+            "--network-only`.",
         )
 
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from wavecast.phases.buffers import Buffers, Codec
-from wavecast.phases.spills import buffer_fills, reduce_merges, rewritten_files
+from wavecast.phases.spills import beside_spill, buffer_fills, reduce_merges, rewritten_files
 
 Load: TypeAlias = Mapping[str, float]
-"""`bytes`, and any of `records`, `comparisons`, `files`, `segments`, `merged_bytes` and `CODEC_bytes`."""
+"""`bytes`, and the other amounts, whose names docs/background/six-phases.md explains."""
 
 FRAME_BYTES = 2
 """The two lengths that precede each record in a spill."""
@@ -54,13 +54,20 @@ def map_loads(flow: MapFlow, buffers: Buffers) -> dict[str, Load]:
     segments = spills * max(1, buffers.partitions)
     passes = 1 + rewritten_files(fills, buffers.merge_factor) / fills if spills > 1 else 0.0
     merged_records = records * flow.combined * passes
+    # The loop and a spill slow each other, since they share the buffer and the processor's caches.
+    beside = beside_spill(fills, buffers.spill_percent)
     return {
-        "read": {"bytes": flow.input_bytes, "records": flow.input_records},
-        "collect": {"bytes": flow.output_bytes, "records": records},
+        "read": {
+            "bytes": flow.input_bytes,
+            "records": flow.input_records,
+            "records_beside_spill": flow.input_records * beside,
+        },
+        "collect": {"bytes": flow.output_bytes, "records": records, "records_beside_spill": records * beside},
         "spill": {
             "bytes": spilled_bytes * flow.compressed,
             "records": records,
             "comparisons": records * _log2(records / max(1.0, fills)),
+            "records_beside_spill": records * beside,
             "files": spills,
             "segments": segments,
             **_coding(buffers, spilled_bytes),
@@ -88,7 +95,7 @@ def reduce_loads(flow: ReduceFlow, buffers: Buffers) -> dict[str, Load]:
         return {
             "bytes": stored_bytes,
             "segments": flow.maps,
-            "merged_bytes": stored_bytes * merged,
+            "written_bytes": stored_bytes * (merged + merges.fetched_to_disk),
             "records": flow.records * merged,
             "comparisons": flow.records * depth,
             **_coding(buffers, flow.raw_bytes * merged),

@@ -43,10 +43,16 @@ def hidden_seconds(fills: float, loop_seconds: float, spill_seconds: float, spil
     return (background - 1) * min(spill, loop * room) + min(spill, loop * min(room, fills - background))
 
 
+def beside_spill(fills: float, spill_percent: float) -> float:
+    """The share of a map's records that can be collected while a spill runs."""
+    return hidden_seconds(fills, 1.0, math.inf, spill_percent)
+
+
 @dataclass(frozen=True)
 class ReduceMerges:
     """Amounts are multiples of the reducer's data."""
 
+    fetched_to_disk: float
     while_copying: float
     """Merged from memory to disk as the map outputs arrive."""
     after_copying: float
@@ -64,7 +70,7 @@ class ReduceMerges:
 def reduce_merges(raw_bytes: float, maps: int, buffers: Buffers) -> ReduceMerges:
     """`raw_bytes` is the reducer's data before compression, in equal parts from each map."""
     if raw_bytes <= 0:
-        return ReduceMerges(0, 0, 0, 0, 1, 1)
+        return ReduceMerges(0, 0, 0, 0, 0, 1, 1)
     factor, segment_bytes = buffers.merge_factor, raw_bytes / maps
     direct = segment_bytes > buffers.segment_limit_bytes
     per_file = 1 if direct else max(1, math.ceil(buffers.merge_threshold_bytes / segment_bytes))
@@ -75,6 +81,7 @@ def reduce_merges(raw_bytes: float, maps: int, buffers: Buffers) -> ReduceMerges
     # With exactly `factor` files, what is evicted joins the last merge straight from memory.
     written = 0 if files == factor else evicted
     return ReduceMerges(
+        fetched_to_disk=float(direct),
         while_copying=0.0 if direct else files * per_file / maps,
         after_copying=(written + second_pass) / maps,
         second_pass=second_pass / maps,

@@ -60,6 +60,12 @@ def test_a_configuration_loses_the_clusters_secrets_too():
     assert b"<value>4</value>" in masked
 
 
+def test_a_short_secret_is_masked_beside_its_name_and_spoils_nothing_else():
+    mask = Mask(["-cmdenv", "BATCH=2048", "--password", "abc"])
+    assert mask.text("job -cmdenv BATCH=2048 --password abc") == "job -cmdenv ***** --password *****"
+    assert mask.text("mapreduce.map.memory.mb=2048") == "mapreduce.map.memory.mb=2048"
+
+
 def test_an_event_stays_json():
     event = {"Event": "SparkListenerEnvironmentUpdate", "System Properties": {"command": 'x --pw hunter"2 y'}}
     masked = json.loads(Mask(["--pw", 'hunter"2']).event(json.dumps(event).encode()))

@@ -64,8 +64,13 @@ def test_the_cluster_cuts_files_as_this_machine_does(lab, tmp_path):
         store.copy(
             [f"{root}{folder}"], {f"{root}{folder}/{n}": p for n, p in enumerate(pieces)}, lambda: None
         )
-        copied = [(folder / str(n)).read_text() for n in range(len(pieces))]
-        copies.append((file.folder, store.heads([file]), copied, folder.stat().st_mode & 0o777))
+        mode, fetched = folder.stat().st_mode & 0o777, tmp_path / f"fetched{len(copies)}"
+        fetched.mkdir()
+        store.fetch(f"{root}{folder}", fetched)
+        store.remove(f"{root}{folder}")
+        assert not folder.exists()
+        copied = [(fetched / str(n)).read_text() for n in range(len(pieces))]
+        copies.append((file.folder, store.heads([file]), copied, mode))
     assert copies[0] == copies[1]
 
 

@@ -129,10 +129,10 @@ def _warnings(fits: Mapping[str, PhaseFit], breaks: Sequence[Break]) -> tuple[No
     for phase, fit in fits.items():
         if fit.too_short > fit.counted:
             advice = f"{fit.too_short} of {fit.too_short + fit.counted} tasks spent under 50 ms in {phase}."
-            notices.append(Notice("phase_too_short", f"{advice} Use a larger --size."))
+            notices.append(Notice("phase-too-short", f"{advice} Use a larger --size."))
         elif fit.within_20 is not None and fit.within_20 < NOISY_SHARE:
             advice = f"Only {fit.within_20:.0%} of the left-out tasks had their {phase} predicted within 20%."
-            notices.append(Notice("phase_noisy", f"{advice} Run on a quieter cluster, or with --repeats 3."))
+            notices.append(Notice("phase-noisy", f"{advice} Run on a quieter cluster, or with --repeats 3."))
     for found in breaks:
         if not found.agrees:
             seen = (
@@ -142,7 +142,7 @@ def _warnings(fits: Mapping[str, PhaseFit], breaks: Sequence[Break]) -> tuple[No
             )
             notices.append(
                 Notice(
-                    "break_not_confirmed",
+                    "break-not-confirmed",
                     f"The {found.phase} should break at {format_size(found.expected_bytes)} for "
                     f"{found.cause}, but {seen}. Noise may hide it: run with --repeats 3.",
                 )

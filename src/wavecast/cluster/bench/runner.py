@@ -60,7 +60,9 @@ def bench(
     client, batches = _client(lab, queue), sweep(size)
     partial = checkpoint_path(profile)
     state = resume(partial, Checkpoint(_identity(client), size, slots))
-    keep(partial, state)
+    keep(partial, state)  # A place that cannot be written shows now, and not after the first job.
+    if not state.measured:
+        partial.unlink()
     failures: list[Notice] = []
     waiting = _waiting(batches, repeats, state.measured)
     with _jobs(client, slots, scratch, logs, progress) as jobs:
@@ -178,7 +180,7 @@ def _waiting(batches: Sequence[Batch], repeats: int, measured: Sequence[Measured
 
 def _codec_failure(batch: Batch, error: ClusterError) -> Notice:
     return Notice(
-        "codec_failed",
+        "codec-failed",
         f"The job {batch.name} failed, so the profile cannot price {batch.codec} compression. "
         f"Check `hadoop checknative`. {error}",
     )
@@ -186,7 +188,7 @@ def _codec_failure(batch: Batch, error: ClusterError) -> Notice:
 
 def _unfinished(left: Sequence[Batch], jobs: int) -> Notice:
     return Notice(
-        "sweep_unfinished",
+        "sweep-unfinished",
         f"The budget left {len(left)} of {format_count(jobs, 'job')} unrun "
         f"({', '.join(dict.fromkeys(batch.name for batch in left))}). The same command goes on with them.",
     )

@@ -29,8 +29,10 @@ _FLAG_AND_VALUE = re.compile(r"""(?<!\S)(?=(--?[\w.-]+)\s+("[^"]*"|'[^']*'|\S+))
 _WHOLE_ASSIGNMENT = re.compile(r"(?:--conf=)?([\w.-]+)=(.+)", re.DOTALL)
 _URL_PASSWORD = re.compile(r"://[^\s/:@]*:(\S+)@|jdbc:oracle:\w+:[^\s/@]+/(\S+)@")
 _FLAG = re.compile(r"--?[\w.-]+")
-_SHORTEST_SOUGHT = 4
-"""A shorter secret is masked where it is given, but not sought in other text, which it would riddle."""
+_SHORTEST_SOUGHT = 6
+"""A shorter secret is masked beside its name only: sought everywhere, `false` or `2048` would spoil a log."""
+_SHORTEST_IN_HISTORY = 8
+"""Anything shorter may well be one of the history's own words, such as `REDUCE`."""
 
 
 class Mask:
@@ -51,7 +53,9 @@ class Mask:
 
     def text(self, text: str) -> str:
         text = _hide(text.replace(shlex.join(self._command), shlex.join(self.command())), self._sought)
-        return _hide(text, [secret for secret in _secrets_within(text) if len(secret) >= _SHORTEST_SOUGHT])
+        for start, end in reversed(_secret_spans(text)):
+            text = text[:start] + MASK + text[end:]
+        return text
 
     @contextmanager
     def errors(self) -> Iterator[None]:
@@ -64,8 +68,7 @@ class Mask:
     def history(self, content: bytes) -> bytes:
         """A `.jhist`, where a job's name or a failure may quote a secret. Avro needs each length kept."""
         for secret in self._sought:
-            # Anything shorter might be a part of the history's own words.
-            if len(secret) >= 2 * _SHORTEST_SOUGHT:
+            if len(secret) >= _SHORTEST_IN_HISTORY:
                 content = content.replace(os.fsencode(secret), b"*" * len(os.fsencode(secret)))
         return content
 
@@ -104,14 +107,22 @@ def _secrets_in(word: str, word_before: str) -> list[str]:
     whole = _WHOLE_ASSIGNMENT.fullmatch(word)
     if whole and _SECRET_NAME.search(whole[1].removeprefix("-D")):
         return [whole[2]]
-    return _secrets_within(word)
+    found = (word[start:end].strip("\"'") for start, end in _secret_spans(word))
+    return sorted(found, key=len, reverse=True)
 
 
-def _secrets_within(text: str) -> list[str]:
-    named = _ASSIGNMENT.findall(text) + _FLAG_AND_VALUE.findall(text)
-    secrets = [value.strip("\"'") for name, value in named if _SECRET_NAME.search(name.removeprefix("-D"))]
-    secrets += ["".join(groups) for groups in _URL_PASSWORD.findall(text)]
-    return sorted(secrets, key=len, reverse=True)
+def _secret_spans(text: str) -> list[tuple[int, int]]:
+    """Where the text itself marks a value as secret, in order and without overlaps."""
+    named = (*_ASSIGNMENT.finditer(text), *_FLAG_AND_VALUE.finditer(text))
+    spans = [match.span(2) for match in named if _SECRET_NAME.search(match[1].removeprefix("-D"))]
+    spans += [match.span(match.lastindex or 0) for match in _URL_PASSWORD.finditer(text)]
+    merged: list[tuple[int, int]] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            start, earlier_end = merged.pop()
+            end = max(end, earlier_end)
+        merged.append((start, end))
+    return merged
 
 
 def _hide(text: str, secrets: Sequence[str]) -> str:

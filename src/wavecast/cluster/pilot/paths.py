@@ -48,7 +48,7 @@ def check_unnamed(words: Sequence[str], roles: Mapping[str, str], home: str) -> 
         for path, role in roles.items():
             if any(is_within(part, path, home) for part in parts):
                 raise InputError(
-                    f"The command also names {role} {path} in {word!r}, where the pilot cannot replace it. "
+                    f"The command also names {role} {path} in `{word}`, where the pilot cannot replace it. "
                     "Take that out, or name the longer path with an --input or --output of its own."
                 )
 

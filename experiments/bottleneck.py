@@ -1,0 +1,80 @@
+"""Scores the bottleneck forms on the runs that lab_bottleneck.py recorded, and updates the docs' tables.
+
+python experiments/bottleneck.py
+"""
+
+import re
+from pathlib import Path
+from statistics import median
+
+from wavecast.bottleneck import boundary
+from wavecast.predicting import predict
+from wavecast.readers import read_logs
+
+HERE = Path(__file__).resolve().parent
+RUNS = HERE / "runs" / "bottleneck"
+PAGE = HERE.parent / "docs" / "background" / "bottleneck.md"
+LINKS = ("wide-link", "narrow-link")
+SMALL, LARGE = 2, 4
+MODELS = ("wave", "sawtooth", "simulate")
+MARKED = re.compile(
+    r"(?<=<!-- bottleneck-results:start -->\n).*(?=<!-- bottleneck-results:end -->)", re.DOTALL
+)
+
+
+def runs(link, job, nodes):
+    return sorted((RUNS / link).glob(f"{job}-nodes-{nodes}-*"))
+
+
+def found(link, *, network_only):
+    return boundary([*runs(link, "empty", SMALL), *runs(link, "empty", LARGE)], network_only=network_only)
+
+
+def verdict_rows(link):
+    for network_only in (False, True):
+        result = found(link, network_only=network_only)
+        capacity = result.capacity_bytes_per_second
+        yield (
+            link,
+            "`--network-only`" if network_only else "per byte copied",
+            " and ".join(f"{size.copy_seconds:.1f}" for size in result.sizes) + " s",
+            f"{result.copy_ratio:.2f}",
+            f"`{result.verdict}`",
+            f"{capacity * 8 / 1e6:.1f} Mbit/s" if capacity else "",
+        )
+
+
+def error_rows(link):
+    """The small TeraSort and the empty jobs predict the large TeraSort, which gives only its time."""
+    small = runs(link, "terasort", SMALL)
+    times = [run.seconds for run in read_logs(runs(link, "terasort", LARGE)).runs]
+    measured = median(times)
+    forms = (None, found(link, network_only=False), found(link, network_only=True))
+
+    def error(model, form):
+        seconds = predict(small, model=model, scale=LARGE / SMALL, nodes=LARGE, boundary=form).seconds
+        return f"{seconds:.0f} s ({seconds / measured - 1:+.1%})"
+
+    real = ", ".join(f"{seconds:.0f}" for seconds in sorted(times)) + " s"
+    for model in MODELS:
+        yield link, real, model, *(error(model, form) for form in forms)
+    yield link, real, "linear", error("linear", None), "", ""
+
+
+def table(columns, rows):
+    return "".join(f"| {' | '.join(row)} |\n" for row in (columns, ["---"] * len(columns), *rows))
+
+
+def tables():
+    verdicts = ("Link", "Compared", f"Copy on {SMALL} and {LARGE} nodes", "Ratio", "Verdict", "`h`")
+    errors = ("Link", "Real runs", "Model", "General form", "With the boundary", "With `--network-only`")
+    return "\n".join(
+        table(columns, [row for link in LINKS for row in rows(link)])
+        for columns, rows in ((verdicts, verdict_rows), (errors, error_rows))
+    )
+
+
+if __name__ == "__main__":
+    text = tables()
+    print(text, end="")
+    PAGE.write_text(MARKED.sub(lambda _: text, PAGE.read_text(encoding="utf-8")), encoding="utf-8")

@@ -1,0 +1,61 @@
+"""Record the real runs behind docs/background/six-phases.md into runs/phases/. Nothing else should be running.
+
+    python experiments/phases_record.py sweep     # `bench` on one node, about 12 minutes
+    python experiments/phases_record.py one-node  # TeraSort and WordCount: small runs, then five each
+    python experiments/phases_record.py two-nodes # five each again, on the larger lab
+
+What is already there is kept. `phases_score.py` computes the figures, and needs no lab.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from lab_recording import RUNS, fresh_lab, noting_load, record, store
+
+from wavecast.cluster.bench import bench, probe_options
+from wavecast.cluster.bench.probe import ATTACH
+from wavecast.readers import read_logs
+
+PHASES = RUNS / "phases"
+REPEATS = 5
+
+# A prediction sees only the small run. The scored runs have twice its data, in splits three times as long.
+SMALL = {
+    "terasort": {"data": "96MiB", "split_size": "32MiB", "reducers": 2},
+    "wordcount": {"data": "12MiB", "split_size": "4MiB", "reducers": 2},
+}
+SCORED = {
+    "terasort": {"data": "192MiB", "split_size": "96MiB", "reducers": 2},
+    "wordcount": {"data": "24MiB", "split_size": "12MiB", "reducers": 2},
+}
+
+
+def record_sweep(folder: Path) -> None:
+    with fresh_lab(1), tempfile.TemporaryDirectory() as work:
+        with noting_load(folder):
+            bench(Path(work, "platform.json"), lab=True, logs=work)
+        for history in Path(work).glob("*.jhist"):
+            (run,) = read_logs([history]).runs
+            store(history, Path(work, f"{run.id}_conf.xml"), folder / run.name.split()[-1])
+
+
+def record_jobs(nodes: int, folder: Path) -> None:
+    with fresh_lab(nodes):
+        probe = {**ATTACH, "tmpjars": Path(probe_options(lab=True).jar).as_uri()}  # as -libjars sets it
+        for job in SMALL if nodes == 1 else ():
+            record(PHASES / "small" / f"{job}-probed", job, **SMALL[job], slowstart=1.0, settings=probe)
+            record(PHASES / "small" / f"{job}-plain", job, **SMALL[job], slowstart=1.0)
+        for number in range(1, REPEATS + 1):
+            for job, options in SCORED.items():
+                record(folder / f"{job}-{number}", job, **options, slowstart=1.0, settings=probe)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("part", choices=["sweep", "one-node", "two-nodes"])
+    part = parser.parse_args().part
+    if part != "sweep":
+        record_jobs(1 if part == "one-node" else 2, PHASES / part)
+    elif not (PHASES / part).exists():
+        record_sweep(PHASES / part)

@@ -1,0 +1,175 @@
+"""Prints the figures of docs/background/six-phases.md from the runs under runs/phases/. It needs no lab.
+
+    python experiments/phases_score.py [--write-profile]
+"""
+
+import json
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from phases_record import PHASES, SCORED
+
+from wavecast import predict
+from wavecast.cluster.bench import Bench
+from wavecast.cluster.bench.measure import measure
+from wavecast.cluster.bench.report import report
+from wavecast.cluster.bench.sweep import sweep
+from wavecast.errors import InputError
+from wavecast.phases import JobPhases, Platform, learn_job, load_platform
+from wavecast.phases.fit import SHORT_SECONDS
+from wavecast.phases.platform import save_platform
+from wavecast.phases.timings import measured_phases
+from wavecast.readers import read_logs
+from wavecast.records import Run
+from wavecast.units import format_size, parse_size
+
+PROFILE = PHASES / "platform.json"
+PAPER = {
+    "read": "59 / 75 / 74",
+    "collect": "54 / 67 / 90",
+    "spill": "59 / 67 / 92",
+    "merge": "55 / 78 / 91",
+    "shuffle": "68 / 79 / 88",
+    "write": "89 / 87 / 98",
+}
+LABS = {"one-node": 1, "two-nodes": 2}
+
+
+def table(title: str, columns: list[str], rows: list[list[object]]) -> None:
+    print(f"\n## {title}\n")
+    for row in (columns, ["---"] * len(columns), *rows):
+        print("|", " | ".join(map(str, row)), "|")
+
+
+def error(predicted: float, measured: float) -> str:
+    return f"{predicted / measured - 1:+.0%}".replace("-", "−")
+
+
+def scored_runs(lab: str, job: str) -> tuple[Run, ...]:
+    return read_logs(sorted((PHASES / lab).glob(f"{job}-*"))).runs
+
+
+def fit_sweep() -> Bench:
+    batches = sweep()
+    runs = [(batch, run) for batch in batches for run in read_logs([PHASES / "sweep" / batch.name]).runs]
+    return report(batches, [measure(batch, run) for batch, run in runs])
+
+
+def repeatability(phase: str) -> str:
+    """The share of like tasks within 10% of the median of the others: what a perfect model would score."""
+    hits = []
+    for job in SCORED:
+        for stage in (0, 1):
+            timings = [measured_phases(run.stages[stage].tasks) for run in scored_runs("one-node", job)]
+            seconds = np.concatenate([timing.get(phase, []) for timing in timings])
+            for task in np.flatnonzero(seconds >= SHORT_SECONDS):
+                hits.append(abs(np.median(np.delete(seconds, task)) / seconds[task] - 1) <= 0.1)
+    return f"{100 * np.mean(hits):.0f} of {len(hits)}"
+
+
+def print_sweep(result: Bench) -> None:
+    rows = [
+        [
+            phase,
+            " / ".join(f"{100 * share:.0f}" for share in (fit.within_10, fit.within_20, fit.within_30)),
+            PAPER[phase],
+            f"{100 * fit.bytes_only_within_10:.0f}",
+            repeatability(phase).replace(" of", "% of"),
+            fit.counted,
+            fit.too_short,
+        ]
+        for phase, fit in result.phases.items()
+    ]
+    columns = ["Phase", "Held out", "Paper", "Bytes only", "Repeats", "Tasks", "Under 50 ms"]
+    table("Percent of tasks within 10 / 20 / 30%", columns, rows)
+    rows = [
+        [
+            found.phase,
+            found.cause,
+            " to ".join(map(format_size, found.between_bytes or ())) or "none",
+            format_size(found.expected_bytes),
+            "yes" if found.agrees else "no",
+        ]
+        for found in result.breaks
+    ]
+    table("Breaks", ["Phase", "Cause", "Learned between", "By the settings", "Agrees"], rows)
+
+
+def predicted_phases(job: JobPhases, platform: Platform, name: str) -> list[dict[str, float]]:
+    """From the target's options alone."""
+    target = SCORED[name]
+    split_bytes = parse_size(target["split_size"])
+    maps = round(parse_size(target["data"]) / split_bytes)
+    share = maps * job.output_share(split_bytes, {}) / target["reducers"]
+    tasks = job.map_task(platform, split_bytes, {}), job.reduce_task(platform, share, maps, {})
+    return [{**task.phases, "task": task.seconds} for task in tasks]
+
+
+def print_phases(platform: Platform) -> None:
+    rows = []
+    for name in SCORED:
+        probed, plain = (
+            learn_job(read_logs([PHASES / "small" / f"{name}-{kind}"]).runs[0], platform)
+            for kind in ("probed", "plain")
+        )
+        predictions = [predicted_phases(job, platform, name) for job in (probed, plain, replace(probed, factors={}))]
+        runs = [scored_runs(lab, name) for lab in LABS]
+        for stage, kind in enumerate(("map", "reduce")):
+            one, two = (mean_phases(of_lab, stage) for of_lab in runs)
+            for phase, seconds in one.items():
+                if seconds > 0.05 * one["task"] or two[phase] > 0.05 * two["task"]:
+                    guesses = [prediction[stage][phase] for prediction in predictions]
+                    on_one = [f"{seconds:.2f} s", *(error(guess, seconds) for guess in guesses)]
+                    on_two = [f"{two[phase]:.2f} s", error(guesses[0], two[phase])]
+                    rows.append([name, f"{kind}: {phase}", *on_one, *on_two])
+    columns = ["Job", "Phase", "One node", "Probed", "Plain", "No factors", "Two nodes", "Probed"]
+    table("Phases over 5% of their task", columns, rows)
+
+
+def mean_phases(runs: tuple[Run, ...], stage: int) -> dict[str, float]:
+    tasks = [run.stages[stage].tasks for run in runs]
+    timings = [{**measured_phases(each), "task": each.seconds} for each in tasks]
+    return {phase: float(np.concatenate([each[phase] for each in timings]).mean()) for phase in timings[0]}
+
+
+def print_jobs() -> None:
+    ways = [("probed", "phases"), ("plain", "phases"), ("plain", "simulate"), ("plain", "linear")]
+    rows = []
+    for lab, nodes in LABS.items():
+        for name, target in SCORED.items():
+            seconds = [run.seconds for run in scored_runs(lab, name)]
+            guesses = [
+                predict(PHASES / "small" / f"{name}-{kind}", model=model, platform=PROFILE, nodes=nodes, **target)
+                for kind, model in ways
+            ]
+            measured = f"{np.mean(seconds):.1f} s ({min(seconds):.1f} to {max(seconds):.1f})"
+            rows.append([name, nodes, measured, *(error(guess.seconds, np.mean(seconds)) for guess in guesses)])
+    table("Whole jobs", ["Job", "Nodes", "Mean of five", *(f"`{model}`, {kind}" for kind, model in ways)], rows)
+
+
+def print_refusals() -> None:
+    whole = PROFILE.read_text(encoding="utf-8")
+    spoiled = {"Cut short": whole[: len(whole) // 2], "Newer": json.dumps(json.loads(whole) | {"format_version": 2})}
+    print("\n## Refused profiles\n")
+    with tempfile.TemporaryDirectory() as folder:
+        for what, text in spoiled.items():
+            Path(folder, "platform.json").write_text(text, encoding="utf-8")
+            try:
+                load_platform(Path(folder, "platform.json"))
+            except InputError as refusal:
+                print(f"- {what}: {str(refusal).removeprefix(folder + '/')}")
+            else:
+                raise SystemExit(f"{what}: the profile was accepted.")
+
+
+if __name__ == "__main__":
+    fitted = fit_sweep()
+    if "--write-profile" in sys.argv:
+        save_platform(fitted.platform, PROFILE)
+    print_sweep(fitted)
+    print_phases(load_platform(PROFILE))
+    print_jobs()
+    print_refusals()
