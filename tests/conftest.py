@@ -45,6 +45,44 @@ def cli(capsys):
     return run
 
 
+@pytest.fixture(scope="module")
+def browser():
+    from builders.browser import chromium, chromium_path
+
+    if chromium_path() is None:
+        pytest.skip("needs chromium on PATH")
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def open_report(browser):
+    """Open an HTML file offline. A console error, a request, a dialog or an empty panel fails the test."""
+    from builders.browser import DESKTOP, Report
+
+    opened = []
+
+    def open_one(path, width=DESKTOP):
+        report = Report(browser, Path(path), width)
+        opened.append(report)
+        assert report.problems == []
+        assert [title for title, marks in report.charts.items() if not (marks and all(marks))] == []
+        assert not report.overflows
+        return report
+
+    yield open_one
+    for report in opened:
+        report.page.close()
+    assert [problem for report in opened for problem in report.problems] == []
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.browser)
+
+
 def pytest_sessionfinish(session):
     """In CI a skipped test fails the run."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")

@@ -1,14 +1,12 @@
-"""One module per kind of result, named after its class: `PlanResult` would be in `plan_result.py`."""
+"""Words and tables: a module with a `summarise` function for each kind of result."""
 
-import re
-from importlib import import_module
-
+from wavecast.render.lookup import module_for
 from wavecast.render.summary import Summary
 from wavecast.results import Result
 
 
 def summarise(result: Result) -> Summary:
-    """Describe any result, through the `summarise` function of its module."""
-    module = re.sub(r"(?<!^)(?=[A-Z])", "_", type(result).__name__).lower()
-    summary: Summary = import_module(f"{__name__}.{module}").summarise(result)
+    module = module_for(__name__, result)
+    assert module is not None, f"{type(result).__name__} has no summary"
+    summary: Summary = module.summarise(result)
     return summary
