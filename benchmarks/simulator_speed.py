@@ -51,7 +51,7 @@ def with_simpy_resource(stages: list[np.ndarray]) -> float:
 
 
 def with_simpy_slots(stages: list[np.ndarray]) -> float:
-    """The leanest SimPy model: a process per slot, with no resource, so no containers or priorities either."""
+    """The leanest SimPy model: a process per slot, with no resource, containers or priorities."""
     world = simpy.Environment()
 
     def slot(waiting: Iterator[float]) -> Iterator[simpy.Event]:
@@ -104,7 +104,8 @@ def main() -> None:
     print(f"The demo prediction: {demo_seconds:.2f} s")
     for slots, (seconds, peak) in large.items():
         print(
-            f"A million maps on 1,024 nodes × {slots} slots: {seconds:.2f} s, {seconds / demo_seconds:.2f} times the demo, {peak / 1e6:.0f} MB"
+            f"A million maps on 1,024 nodes × {slots} slots: {seconds:.2f} s, {seconds / demo_seconds:.2f} "
+            f"times the demo, {peak / 1e6:.0f} MB"
         )
 
     random = np.random.default_rng(0)
@@ -118,7 +119,8 @@ def main() -> None:
             sys.exit(f"{peer.__name__} ends at {peer_length} and wavecast at {length}: not the same schedule")
         speedups.append(peer_seconds / seconds)
         print(
-            f"{peer.__name__}: {(MAPS + REDUCERS) / peer_seconds / 1e6:.2f} M tasks/s; wavecast is {speedups[-1]:.1f} times as fast"
+            f"{peer.__name__}: {(MAPS + REDUCERS) / peer_seconds / 1e6:.2f} M tasks/s; wavecast is "
+            f"{speedups[-1]:.1f} times as fast"
         )
     within = all(
         seconds <= MAX_DEMO_MULTIPLE * demo_seconds and peak < MAX_BYTES for seconds, peak in large.values()

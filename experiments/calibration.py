@@ -1,8 +1,8 @@
 """Choose the priors on some cases, so that others can be scored with values that never saw them.
 
-Each prior has a few candidate values. The first is the plain guess, which for a cause that only the cases revealed
-is "no such effect", and another must earn its place. Their effects on the logarithm of a prediction are measured
-one at a time and taken to add up, which lets every combination be tried.
+Each prior has a few candidate values. The first is the plain guess, which for a cause that only the cases
+revealed is "no such effect", and another must earn its place. Their effects on the logarithm of a prediction
+are measured one at a time and taken to add up, which lets every combination be tried.
 """
 
 import math

@@ -9,7 +9,9 @@ from lab_recording import RUNS, seconds
 from lab_scaling import LONG, REPEATED, Size
 
 
-def case(series: str, train: Path, train_nodes: int, targets: list[Path], **options: float) -> dict[str, object]:
+def case(
+    series: str, train: Path, train_nodes: int, targets: list[Path], **options: float
+) -> dict[str, object]:
     return {
         "series": series,
         "train": train.relative_to(RUNS),

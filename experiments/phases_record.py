@@ -1,4 +1,4 @@
-"""Record the real runs behind docs/background/six-phases.md into runs/phases/. Nothing else should be running.
+"""Record the real runs behind docs/background/six-phases.md into runs/phases/, on an idle machine.
 
     python experiments/phases_record.py sweep     # `bench` on one node, about 12 minutes
     python experiments/phases_record.py one-node  # TeraSort and WordCount: small runs, then five each

@@ -1,6 +1,6 @@
 """Prints the figures of docs/background/six-phases.md from the runs under runs/phases/. It needs no lab.
 
-    python experiments/phases_score.py [--write-profile]
+python experiments/phases_score.py [--write-profile]
 """
 
 import json
@@ -115,7 +115,9 @@ def print_phases(platform: Platform) -> None:
             learn_job(read_logs([PHASES / "small" / f"{name}-{kind}"]).runs[0], platform)
             for kind in ("probed", "plain")
         )
-        predictions = [predicted_phases(job, platform, name) for job in (probed, plain, replace(probed, factors={}))]
+        predictions = [
+            predicted_phases(job, platform, name) for job in (probed, plain, replace(probed, factors={}))
+        ]
         runs = [scored_runs(lab, name) for lab in LABS]
         for stage, kind in enumerate(("map", "reduce")):
             one, two = (mean_phases(of_lab, stage) for of_lab in runs)
@@ -142,17 +144,26 @@ def print_jobs() -> None:
         for name, target in SCORED.items():
             seconds = [run.seconds for run in scored_runs(lab, name)]
             guesses = [
-                predict(PHASES / "small" / f"{name}-{kind}", model=model, platform=PROFILE, nodes=nodes, **target)
+                predict(
+                    PHASES / "small" / f"{name}-{kind}", model=model, platform=PROFILE, nodes=nodes, **target
+                )
                 for kind, model in ways
             ]
             measured = f"{np.mean(seconds):.1f} s ({min(seconds):.1f} to {max(seconds):.1f})"
-            rows.append([name, nodes, measured, *(error(guess.seconds, np.mean(seconds)) for guess in guesses)])
-    table("Whole jobs", ["Job", "Nodes", "Mean of five", *(f"`{model}`, {kind}" for kind, model in ways)], rows)
+            rows.append(
+                [name, nodes, measured, *(error(guess.seconds, np.mean(seconds)) for guess in guesses)]
+            )
+    table(
+        "Whole jobs", ["Job", "Nodes", "Mean of five", *(f"`{model}`, {kind}" for kind, model in ways)], rows
+    )
 
 
 def print_refusals() -> None:
     whole = PROFILE.read_text(encoding="utf-8")
-    spoiled = {"Cut short": whole[: len(whole) // 2], "Newer": json.dumps(json.loads(whole) | {"format_version": 2})}
+    spoiled = {
+        "Cut short": whole[: len(whole) // 2],
+        "Newer": json.dumps(json.loads(whole) | {"format_version": 2}),
+    }
     print("\n## Refused profiles\n")
     with tempfile.TemporaryDirectory() as folder:
         for what, text in spoiled.items():

@@ -1,7 +1,7 @@
 """`backtest`: how well would each model have predicted the larger of these runs from the smaller?
 
-Of the run under test, a model gets only what a user knows beforehand: its input size, task counts, cluster size
-and settings.
+Of the run under test, a model gets only what a user knows beforehand: its input size, task counts, cluster
+size and settings.
 """
 
 from collections import Counter
@@ -97,7 +97,10 @@ def backtest(
             reason = "no other run of this job is larger or smaller in data, slots or tasks."
             skipped += [Skipped(labels[run], reason) for run in group]
         if len(chosen) > MOST_PAIRS:
-            message = f"{group[0].name}: {MOST_PAIRS} of {len(chosen):,} pairs were scored, at even steps. Name fewer logs to score all."
+            message = (
+                f"{group[0].name}: {MOST_PAIRS} of {len(chosen):,} pairs were scored, at even steps. "
+                "Name fewer logs to score all."
+            )
             warnings.append(Notice("pairs-sampled", message))
             chosen = [
                 chosen[index] for index in np.linspace(0, len(chosen) - 1, MOST_PAIRS).round().astype(int)
@@ -127,8 +130,8 @@ def backtest(
     if not pairs:
         reasons = "".join(f"\n  {each.source}: {each.reason}" for each in skipped[:10])
         raise InputError(
-            "backtest needs two finished runs of one job that differ in data, nodes or task counts. Give more logs, "
-            f"or --pool if these are one job under different names.{reasons}"
+            "backtest needs two finished runs of one job that differ in data, nodes or task counts. Give "
+            f"more logs, or --pool if these are one job under different names.{reasons}"
         )
     return Backtest(tuple(pairs), summarise_errors(pairs), tuple(skipped), tuple(warnings))
 
@@ -188,7 +191,7 @@ def _score(
             measured_seconds=measured,
             error=seconds / measured - 1,
             within_10_percent=abs(seconds - measured) <= 0.1 * min(seconds, measured),
-            covered=interval and interval.low <= measured <= interval.high,
+            covered=interval.low <= measured <= interval.high if interval else None,
             interval=interval,
             job=train.run.name,
         )
@@ -209,8 +212,8 @@ def _known_beforehand(train: Profile, test: Profile) -> Target:
         nodes=test.capacity.nodes,
         slots_per_node=test.capacity.slots_per_node if other_nodes else None,
         executor_memory_bytes=executor_memory_bytes(test) if run.engine == "spark" else None,
-        maps=scan and scan.tasks,
-        reducers=shuffle and shuffle.tasks,
+        maps=scan.tasks if scan else None,
+        reducers=shuffle.tasks if shuffle else None,
         slowstart=planned.slowstart if stated_slowstart else None,
         settings=settings,
     )

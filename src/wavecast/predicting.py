@@ -72,7 +72,7 @@ def forecast(
         )
     job = scale_job(profile, target)
     estimate = MODELS[model].estimate(job, form, seed)
-    interval = estimate.spread and uncertainty.interval(estimate.seconds, estimate.spread, level)
+    interval = uncertainty.interval(estimate.seconds, estimate.spread, level) if estimate.spread else None
     stages = tuple(
         PredictedStage(
             name=stage.profile.name,
@@ -148,7 +148,7 @@ def _described(job: ScaledJob) -> PredictedTarget:
         hosts=math.ceil(cluster.nodes / per_host - 1e-9),
         slots_per_node=cluster.slots_per_node,
         slots=cluster.slots,
-        maps=scan and scan.tasks,
+        maps=scan.tasks if scan else None,
         split_bytes=round(scan.task_bytes) if scan and scan.task_bytes else None,
         reducers=shuffle.tasks if shuffle else 0 if job.stages else None,
         slowstart=job.slowstart if shuffle and shuffle.kind == "reduce" else None,

@@ -23,7 +23,7 @@ def parse_size(size: str | float, what: str = "size") -> int:
     if match:
         number, prefix, suffix = match.groups()
         power = "kmgtpe".index(prefix) + 1 if prefix else 0
-        value = float(number) * (1000 if suffix == "b" else 1024) ** power
+        value: float = float(number) * (1000 if suffix == "b" else 1024) ** power
         if math.isfinite(value):
             return round(value)
     raise InputError(f"{what}: {size!r} is not a size. Write it like 500GB, 1.5TiB or 128m.")
@@ -64,7 +64,7 @@ def format_duration(seconds: float) -> str:
         if whole < limit:
             return f"{whole} {large} {rest} {small}" if rest else f"{whole} {large}"
     days, hours = divmod(round(seconds / 3600), 24)
-    return f"{days:,} d {hours} h" if hours else f"{days:,} d"
+    return f"{days} d {hours} h" if hours else f"{days} d"
 
 
 def format_count(count: float, noun: str) -> str:

@@ -76,7 +76,7 @@ def mapreduce(
 
 
 def spark(*specs, nodes=2, cores=2, driver=0.0, **fields):
-    """Each spec is (task seconds, metrics, stage fields). Every stage is a job of its own, `driver` after the last."""
+    """Each spec is (task seconds, metrics, stage fields). Each stage is a job, `driver` after the last."""
     stages, now = [], 0.0
     for index, (seconds, metrics, more) in enumerate(specs):
         tasks = scheduled(seconds, nodes, cores, at=now + driver, **metrics)

@@ -95,7 +95,7 @@ def test_bundles_hold_every_task_and_stay_few(tasks, slots):
 @pytest.mark.parametrize(
     ("log", "target"),
     [
-        (EMR, {"scale": 600, "nodes": 40, "reducers": 30}),
+        (EMR, {"scale": 600, "nodes": 40, "reducers": "same"}),
         ("hadoop/formats/unequal-nodes*", {"scale": 700}),
         ("spark/q26/6-*", {"scale": 40, "nodes": 20}),
     ],

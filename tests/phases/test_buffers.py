@@ -26,7 +26,8 @@ def test_the_shuffle_buffer_follows_the_heap(settings, heap_mib):
 
 
 @pytest.mark.parametrize(
-    ("name", "kind"), [("SnappyCodec", "snappy"), ("Lz4Codec", "snappy"), ("GzipCodec", "deflate"), ("", "deflate")]
+    ("name", "kind"),
+    [("SnappyCodec", "snappy"), ("Lz4Codec", "snappy"), ("GzipCodec", "deflate"), ("", "deflate")],
 )
 def test_a_codec_counts_as_the_measured_one_of_its_kind(name, kind):
     assert read_buffers({COMPRESS: "TRUE", CODEC: name}).codec == kind

@@ -8,7 +8,9 @@ SIZES = np.linspace(1e7, 3e8, 24)
 
 
 def measurements(seconds, sizes=SIZES, records=None):
-    loads = [{"bytes": size} | ({} if records is None else {"records": records[n]}) for n, size in enumerate(sizes)]
+    loads = [
+        {"bytes": size} | ({} if records is None else {"records": records[n]}) for n, size in enumerate(sizes)
+    ]
     return [Measurement("read", str(load), time, load, 0) for load, time in zip(loads, seconds, strict=True)]
 
 

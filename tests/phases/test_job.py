@@ -47,7 +47,9 @@ def test_a_larger_heap_or_factor_spares_the_second_pass():
         return SORT.reduce_task(PLATFORM, 1, 1000, settings).phases["shuffle"]
 
     assert shuffle({}) > 260
-    assert shuffle({"mapreduce.reduce.memory.mb": "4096"}) == shuffle({MERGE_FACTOR: "50"}) == pytest.approx(200)
+    assert (
+        shuffle({"mapreduce.reduce.memory.mb": "4096"}) == shuffle({MERGE_FACTOR: "50"}) == pytest.approx(200)
+    )
 
 
 def test_compression_pays_on_a_slow_network():
@@ -87,7 +89,10 @@ def real(request):
 def test_any_task_has_a_sound_length(real, size, buffer_mb, factor, maps, compress):
     job, platform = real
     settings = {SORT_MB: str(buffer_mb), MERGE_FACTOR: str(factor), **(SNAPPY if compress else {})}
-    for task in (job.map_task(platform, size, settings), job.reduce_task(platform, size / 1e8, maps, settings)):
+    for task in (
+        job.map_task(platform, size, settings),
+        job.reduce_task(platform, size / 1e8, maps, settings),
+    ):
         assert min(task.phases.values()) >= 0
         assert max(task.phases.values()) - 1e-9 <= task.seconds <= sum(task.phases.values()) + 1e-9
         assert task.copy_seconds <= task.phases.get("shuffle", 0) + 1e-9

@@ -40,7 +40,9 @@ def test_the_probe_gives_each_phase_back(platform):
 def test_without_the_probe_the_maps_end_still_finds_the_spill(platform, name):
     run = recorded(f"one-node/{name}")
     guessed, _ = own_tasks(without_probe(run), platform)
-    assert guessed.phases["spill"] == pytest.approx(run.stages[0].tasks.metric("spill_seconds").mean(), rel=0.3)
+    assert guessed.phases["spill"] == pytest.approx(
+        run.stages[0].tasks.metric("spill_seconds").mean(), rel=0.3
+    )
 
 
 def test_a_combiner_shuffles_less_from_larger_splits(platform):

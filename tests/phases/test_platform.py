@@ -30,7 +30,10 @@ def test_a_profile_comes_back_with_its_measurements(path):
         (lambda profile: profile["curves"].pop("spill"), "damaged.*no fit for spill"),
         (lambda profile: profile["curves"]["read"].update(segments=[]), "damaged.*start at 0"),
         (lambda profile: profile["curves"]["read"]["terms"].update(records=-1), "damaged.*negative"),
-        (lambda profile: profile["curves"]["read"]["segments"][0].update(fixed_seconds="1"), "damaged.*fixed_sec"),
+        (
+            lambda profile: profile["curves"]["read"]["segments"][0].update(fixed_seconds="1"),
+            "damaged.*fixed_sec",
+        ),
         (lambda profile: profile["compression"].update(snappy=0), "damaged.*compression"),
         (lambda profile: profile.pop("measurements"), "damaged.*measurements"),
     ],

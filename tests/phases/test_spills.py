@@ -31,7 +31,9 @@ def test_forty_files_at_factor_ten():
     assert rewritten_files(10.25, 10) == 1.25
 
 
-@pytest.mark.parametrize("batch", [batch for batch in sweep() if not batch.feeders], ids=lambda batch: batch.name)
+@pytest.mark.parametrize(
+    "batch", [batch for batch in sweep() if not batch.feeders], ids=lambda batch: batch.name
+)
 def test_real_maps_spill_as_the_arithmetic_says(batch):
     tasks = recorded(f"sweep/{batch.name}").stages[0].tasks
     for number, setting in enumerate(batch.settings):
@@ -43,7 +45,9 @@ def test_real_maps_spill_as_the_arithmetic_says(batch):
         assert task.total("spilled_records") / records == pytest.approx(writes, rel=0.03)
 
 
-@pytest.mark.parametrize("batch", [b for b in sweep() if b.feeders and not b.codec], ids=lambda batch: batch.name)
+@pytest.mark.parametrize(
+    "batch", [b for b in sweep() if b.feeders and not b.codec], ids=lambda batch: batch.name
+)
 def test_real_reducers_write_what_the_arithmetic_says(batch):
     tasks = recorded(f"sweep/{batch.name}").stages[1].tasks
     for number, setting in enumerate(batch.settings):

@@ -41,7 +41,7 @@ _OPTIONS = {
 
 
 def takes_target(*, without: tuple[str, ...] = ()) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Replace a command's second parameter, `target`, by the target options. It gets those given, as a dict."""
+    """Replace a command's second parameter, `target`, by the target options. It gets them as a dict."""
     options = {name: kind for name, kind in _OPTIONS.items() if name not in without}
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:

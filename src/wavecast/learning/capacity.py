@@ -1,6 +1,7 @@
 """The cluster that a run had: its nodes' room, and what one task takes of it.
 
-A job's conf is the client's, and may misstate the nodes. Where tasks queued, what ran at once is the evidence.
+A job's conf is the client's, and may misstate the nodes. Where tasks queued, what ran at once is the
+evidence.
 """
 
 import math
@@ -128,10 +129,7 @@ def _slots(run: Run) -> Capacity:
     maps, reducers = _peaks(run, {"map": 1}), _peaks(run, {"reduce": 1})
     queued = _queued([stage for stage in run.stages if stage.kind == "map"])
     stated = int(number(run.settings, "mapreduce.tasktracker.map.tasks.maximum", 0))
-    if queued:
-        room = _typical(maps, 1, len(maps))
-    else:
-        room = (max(1, stated, int(maps.max())),) * len(maps)
+    room = _typical(maps, 1, len(maps)) if queued else (max(1, stated, int(maps.max())),) * len(maps)
     if run.engine == "table" and _peaks(run, {"map": 1, "reduce": 1}).max() <= max(room):
         return Capacity(room, is_known=queued)
     reduce_slots = max(1, int(reducers.max()))

@@ -2,10 +2,11 @@
 
     seconds = (fixed + variable · size · (1 + io · (busy^crowding − 1)) + cold · is_cold) · fill^contention
 
-`size` is the task's data, `busy` the nodes at work and `fill` the load on its own node, each against the first
-log's. One run seldom tells these apart, so each starts from a prior and moves as far as the tasks give reason.
-Each run also has an offset of its own. Residuals and offsets are weighed as by Student's t, so that neither a
-straggler nor an odd run drags the fit. The curvature at the optimum says how unsure a prediction is.
+`size` is the task's data, `busy` the nodes at work and `fill` the load on its own node, each against the
+first log's. One run seldom tells these apart, so each starts from a prior and moves as far as the tasks give
+reason. Each run also has an offset of its own. Residuals and offsets are weighed as by Student's t, so that
+neither a straggler nor an odd run drags the fit. The curvature at the optimum says how unsure a prediction
+is.
 """
 
 from dataclasses import dataclass, replace
@@ -88,10 +89,12 @@ def fit_cost(prior: CostLaw, at: Conditions, seconds: Floats, run: Ints) -> tupl
     for _ in range(_STEPS):
         law, offsets = _with(prior, values), values[5:]
         residual = observed - np.log(law.seconds(at)) - offsets[run]
+        # A straggler stands out within its own run. What a whole run shares is for its offset to take.
+        apart = residual - np.array([np.median(residual[rows]) for rows in of_run.T > 0])[run]
         # A few tasks cannot show their own scatter, so it too starts from a prior.
-        seen = 1.4826 * float(np.median(np.abs(residual - np.median(residual))))
+        seen = 1.4826 * float(np.median(np.abs(apart)))
         scatter = float(np.sqrt((len(run) * max(seen, 0.02) ** 2 + 2 * _USUAL_SCATTER**2) / (len(run) + 2)))
-        weight = share * _student((residual - np.median(residual)) / scatter) / scatter**2
+        weight = share * _student(apart / scatter) / scatter**2
         precision = np.concatenate([_PRIOR_SPREADS**-2, _student(offsets / RUN_SPREAD) / RUN_SPREAD**2])
         slopes = np.hstack([law._slopes(at), of_run])
         curvature = slopes.T @ (weight[:, None] * slopes) + np.diag(precision)
@@ -114,7 +117,7 @@ def informed(law: CostLaw, at: Conditions, tasks: int) -> CostLaw:
     curvature = slopes.T @ slopes * min(tasks, _INDEPENDENT_TASKS) / len(slopes) / _USUAL_SCATTER**2
     curvature[:5, :5] += np.linalg.inv(law.covariance)
     curvature[5, 5] += RUN_SPREAD**-2
-    return replace(law, covariance=np.linalg.inv(curvature)[:5, :5])
+    return replace(law, covariance=np.linalg.inv(curvature)[:5, :5].astype(np.float64))
 
 
 def _student(standardised: Floats) -> Floats:

@@ -49,8 +49,9 @@ def few_waves(profile: Profile) -> Notice | None:
     seen = "Only one wave" if stage.tasks <= width else "Less than two full waves"
     return Notice(
         "few-waves",
-        f"{seen} of stage '{stage.name}' ran ({format_count(stage.tasks, 'task')} on {format_count(width, 'slot')}), "
-        f"so start-up and work are hard to tell apart. Run at least {ENOUGH_WAVES * width:,} tasks to learn later waves.",
+        f"{seen} of stage '{stage.name}' ran ({format_count(stage.tasks, 'task')} on "
+        f"{format_count(width, 'slot')}), so start-up and work are hard to tell apart. Run at least "
+        f"{ENOUGH_WAVES * width:,} tasks to learn later waves.",
     )
 
 
@@ -62,8 +63,8 @@ def overhead(profile: Profile) -> Notice | None:
     return Notice(
         "overhead-dominated",
         f"No task ran during {format_duration(outside)} of the log's {format_duration(seconds)} "
-        f"({outside / seconds:.0%}). That time is taken to stay the same at any size. Run a larger sample, in which "
-        "the tasks take most of the time.",
+        f"({outside / seconds:.0%}). That time is taken to stay the same at any size. Run a larger sample, "
+        "in which the tasks take most of the time.",
     )
 
 
@@ -74,8 +75,8 @@ def skew(stage: StageProfile) -> Notice | None:
     return Notice(
         "skew",
         f"The largest task of stage '{stage.name}' got {sizes.max() / sizes.sum():.0%} of its data, "
-        f"{sizes.max() / np.median(sizes[sizes > 0]):.1f} times the median. More reducers will not split a hot key: "
-        "salt the key, or add a combiner.",
+        f"{sizes.max() / np.median(sizes[sizes > 0]):.1f} times the median. More reducers will not split a "
+        "hot key: salt the key, or add a combiner.",
     )
 
 
@@ -93,8 +94,9 @@ def unequal_nodes(profile: Profile) -> Notice | None:
     name, factor = next(iter(slow.items()))
     return Notice(
         "slow-nodes",
-        f"{len(slow)} of {format_count(profile.run.node_count, 'node')} ran slowly: tasks on {name} took {factor:.1f} "
-        "times as long as on the median node. Targets get the same mix. If they will not have it, rerun without them.",
+        f"{len(slow)} of {format_count(profile.run.node_count, 'node')} ran slowly: tasks on {name} took "
+        f"{factor:.1f} times as long as on the median node. Targets get the same mix. If they will not have "
+        "it, rerun without them.",
     )
 
 
@@ -105,8 +107,8 @@ def failures(profile: Profile) -> Notice | None:
         return None
     return Notice(
         "failed-attempts",
-        f"{format_count(round(failed), 'attempt')} failed for {format_count(tasks, 'task')}, and targets are taken to "
-        "fail at that rate. Find the cause in the task logs: at scale it may fail the job.",
+        f"{format_count(round(failed), 'attempt')} failed for {format_count(tasks, 'task')}, and targets "
+        "are taken to fail at that rate. Find the cause in the task logs: at scale it may fail the job.",
     )
 
 
@@ -115,8 +117,8 @@ def uber(profile: Profile) -> Notice | None:
         return None
     return Notice(
         "uber-job",
-        "The job ran inside its application master, so it shows nothing of starting containers. Run it again with "
-        "-D mapreduce.job.ubertask.enable=false.",
+        "The job ran inside its application master, so it shows nothing of starting containers. Run it "
+        "again with -D mapreduce.job.ubertask.enable=false.",
     )
 
 
@@ -132,8 +134,8 @@ def missing_executors(profile: Profile) -> Notice | None:
         return None
     return Notice(
         "fewer-executors",
-        f"The run asked for {int(asked):,} executors and got {got:,}, and it is learned as a run on {got:,}. Check that "
-        "the queue has room for the target's.",
+        f"The run asked for {int(asked):,} executors and got {got:,}, and it is learned as a run on "
+        f"{got:,}. Check that the queue has room for the target's.",
     )
 
 

@@ -10,8 +10,9 @@ _CLOCK_SECONDS = 0.005
 def order_stages(stages: Sequence[Stage]) -> list[tuple[tuple[int, ...], float]]:
     """For each stage: the positions of those that it waits for, and its lag after the last of them.
 
-    A stage waits for its shuffle parents. One that opens a Spark job, or that the planner submitted only later,
-    also waits for what had ended when it was submitted: the driver's code is taken to have needed those results.
+    A stage waits for its shuffle parents. One that opens a Spark job, or that the planner submitted only
+    later, also waits for what had ended when it was submitted: the driver's code is taken to have needed
+    those results.
     """
     position = {stage.id: index for index, stage in enumerate(stages)}
     ends = [float(stage.tasks.end.max()) for stage in stages]

@@ -1,4 +1,4 @@
-"""How a stage answers more data: with more tasks, with larger ones, or not at all. And what it keeps cached."""
+"""How a stage answers more data: with more tasks, larger ones, or not at all. And what it keeps cached."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -126,7 +126,7 @@ def learn_profile(runs: Sequence[Run], priors: Priors = DEFAULT_PRIORS) -> Profi
     fits: list[tuple[Fitted, Fitted | None, float]] = []
     overflowed: set[int] = set()
     for index, observed in enumerate(matched):
-        # Once a run's cache has overflowed, its stages that read it also recompute. Other runs show them cleanly.
+        # Once a run's cache has overflowed, stages that read it also recompute. Other runs show them cleanly.
         pressures = _cache_pressures(observed, caches[index], runs, capacities)
         overflowed |= {run for run, pressure in pressures.items() if pressure > 1}
         held = [each for each in observed if not (caches[index] and each.run in overflowed)]
@@ -153,11 +153,8 @@ def learn_profile(runs: Sequence[Run], priors: Priors = DEFAULT_PRIORS) -> Profi
                 lag_seconds=lag,
                 growth=growths[index],
                 caches=caches[index],
-                work=Cost(
-                    work.law, learn_noise(work.ratio / on_node, work.expected_seconds, priors.straggler_tail)
-                ),
-                copy=copy
-                and Cost(copy.law, learn_noise(copy.ratio, copy.expected_seconds, priors.straggler_tail)),
+                work=_cost(work, on_node, priors),
+                copy=_cost(copy, 1.0, priors) if copy else None,
                 cache_pressure=pressure,
                 spilling=learn_spilling([each.samples for each in matched[index]], memory_per_slot, priors),
                 speculates=_speculates(runs[0], stages[index]),
@@ -181,6 +178,10 @@ def learn_profile(runs: Sequence[Run], priors: Priors = DEFAULT_PRIORS) -> Profi
     )
 
 
+def _cost(fit: Fitted, slowness: Floats | float, priors: Priors) -> Cost:
+    return Cost(fit.law, learn_noise(fit.ratio / slowness, fit.expected_seconds, priors.straggler_tail))
+
+
 def _stage_names(stages: Sequence[Stage]) -> list[str]:
     return [f"{stage.id}: {stage.name}" if stage.kind == "spark" else stage.name for stage in stages]
 
@@ -202,8 +203,8 @@ def _match_stages(
     matched = []
     for first, growth in zip(samples[0], growths, strict=True):
         count, observed = len(first.work_seconds), []
-        for index, of_run in enumerate(keyed):
-            other = of_run.get(key_of[id(first)])
+        for index, by_key in enumerate(keyed):
+            other = by_key.get(key_of[id(first)])
             if other is None:
                 continue
             tasks = len(other.work_seconds)

@@ -31,7 +31,7 @@ class Samples:
     fresh_jvm: bool
     """Spark: the stage began before any task of the application had ended."""
     loading_seconds: Floats
-    """Spark: what executors' very first tasks took to load the code. Only a `fresh_jvm` stage's work holds it."""
+    """Spark: what executors' very first tasks took to load code. It is work only in a `fresh_jvm` stage."""
     load: Floats
     """The mean number of busy tasks on its node."""
     straggler_seconds: Floats

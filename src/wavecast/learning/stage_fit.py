@@ -102,7 +102,7 @@ def fit_copy(observed: Sequence[Observed], priors: Priors) -> Fitted | None:
 
 
 def _start_seconds(samples: Samples, priors: Priors) -> float:
-    """A task's CPU counter begins after its JVM has started, so the start is within the time that it omits."""
+    """A task's CPU counter begins after its JVM has started, so the start is in the time that it omits."""
     uncounted = samples.seconds - samples.stage.tasks.metric("cpu_seconds")
     start = priors.start_seconds
     if np.isfinite(uncounted).any() and not samples.waited.all():

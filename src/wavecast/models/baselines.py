@@ -53,8 +53,8 @@ def ernest(job: ScaledJob) -> Estimate:
     settings = len(set(zip(data.round(2).tolist(), nodes.tolist(), strict=True)))
     if settings < ERNEST_LEAST_SETTINGS:
         raise InputError(
-            f"The ernest model needs runs at {ERNEST_LEAST_SETTINGS} or more different sizes or node counts, and "
-            f"these logs have {settings}. Give more runs, or use --model linear."
+            f"The ernest model needs runs at {ERNEST_LEAST_SETTINGS} or more different sizes or node "
+            f"counts, and these logs have {settings}. Give more runs, or use --model linear."
         )
     weights, _ = nnls(_features(data, nodes), np.array([run.seconds or 0.0 for run in profile.runs]))
     return Estimate(

@@ -133,9 +133,9 @@ def _check(cluster: TargetCluster, kinds: set[str]) -> None:
     for kind in sorted(kinds):
         if cluster.at_once(kind) < 1:
             raise NoRoomError(
-                f"A {kind} task's container of {cluster.size(kind):,} MB does not fit beside the application "
-                f"master's {cluster.master_size:,} MB, on nodes of {cluster.room.max():,} MB. Give more nodes, "
-                "more slots per node or smaller containers."
+                f"A {kind} task's container of {cluster.size(kind):,} MB does not fit beside the "
+                f"application master's {cluster.master_size:,} MB, on nodes of {cluster.room.max():,} MB. "
+                "Give more nodes, more slots per node or smaller containers."
             )
 
 

@@ -4,8 +4,8 @@
     once           all data moves in one burst after the last map, and then every reducer works
     proposed       every reducer's data moves during the map phase, not only the first wave's
 
-In the last two the copy is a stage of its own. It has as many streams as there are reduce slots, so the network
-is never used harder than by one full wave of reducers, and it takes no container from the maps.
+In the last two the copy is a stage of its own. It has as many streams as there are reduce slots, so the
+network is never used harder than by one full wave of reducers, and it takes no container from the maps.
 """
 
 from dataclasses import replace

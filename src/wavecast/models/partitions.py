@@ -1,7 +1,7 @@
 """How a shuffle's data falls on another number of reducers.
 
-Even keys spread over more reducers. A hot key does not: it keeps its share of the data. And a job with few keys
-has only so many pieces to hand out, whatever the number of reducers.
+Even keys spread over more reducers. A hot key does not: it keeps its share of the data. And a job with few
+keys has only so many pieces to hand out, whatever the number of reducers.
 """
 
 from dataclasses import dataclass

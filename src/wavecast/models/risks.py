@@ -1,28 +1,23 @@
-"""Warnings about one target: each names a way in which the logs may mislead, and the run that would settle it.
+"""Warnings about one target: each names a way in which the logs may mislead, and the run that settles it.
 
 A risk is named only where it touches enough of the predicted time to matter.
 """
 
 import math
-import re
 from collections.abc import Iterator
 
-import numpy as np
-
 from wavecast.learning import fitness
-from wavecast.learning.capacity import number
 from wavecast.models import uncertainty
 from wavecast.models.estimate import Estimate
+from wavecast.models.memory_risks import memory_warnings
 from wavecast.models.partitions import settled_keys
 from wavecast.models.scaling import ScaledJob, ScaledStage
-from wavecast.models.task_times import pressure, spilling
 from wavecast.results import Notice
-from wavecast.units import format_count, format_size, parse_size
+from wavecast.units import format_count
 
 THESIS_NODES = 1024
 _FAR = 5.0
 """How many times the nearest log's data or nodes counts as far."""
-_RESIZED_TASKS = 3.0
 _MORE_WAVES = 2.5
 _MOVING = 0.1
 
@@ -36,7 +31,7 @@ def target_warnings(job: ScaledJob, estimate: Estimate) -> tuple[Notice, ...]:
         *_from_the_log(job, shares),
         *_from_the_distance(job),
         *_from_the_network(job, shares),
-        *_from_memory(job, shares),
+        *memory_warnings(job, shares),
         *_from_the_options(job),
     ]
     first_of_code: dict[str, Notice] = {}
@@ -73,17 +68,18 @@ def _from_the_log(job: ScaledJob, shares: dict[ScaledStage, float]) -> Iterator[
     if not profile.capacity.is_known and job.target.slots_per_node is None and not job.target.fleet:
         yield Notice(
             "slots-unknown",
-            f"No task had to wait in the log, so its nodes may hold more than the {profile.capacity.slots_per_node} "
-            "at once that it shows. Give --slots-per-node, or put the job's conf beside its history.",
+            "No task had to wait in the log, so its nodes may hold more than the "
+            f"{profile.capacity.slots_per_node} at once that it shows. Give --slots-per-node, or put the "
+            "job's conf beside its history.",
         )
     for stage, share in shares.items():
         keys = settled_keys(stage.profile.samples)
         if keys is not None and stage.tasks > keys:
             yield Notice(
                 "few-keys",
-                f"The job has {format_count(keys, 'distinct key')}, so {stage.tasks - keys:,} of the {stage.tasks:,} "
-                f"reducers get nothing while the others grow. Give --reducers {keys} or fewer; to shorten them, "
-                "add a combiner or split the keys.",
+                f"The job has {format_count(keys, 'distinct key')}, so {stage.tasks - keys:,} of the "
+                f"{stage.tasks:,} reducers get nothing while the others grow. Give --reducers {keys} or "
+                "fewer; to shorten them, add a combiner or split the keys.",
             )
         grows = (
             stage.tasks > stage.profile.tasks
@@ -98,8 +94,9 @@ def _from_the_distance(job: ScaledJob) -> Iterator[Notice]:
     if job.cluster.nodes > THESIS_NODES:
         yield Notice(
             "many-nodes",
-            f"{job.cluster.nodes:,} nodes is more than the {THESIS_NODES:,} that the models were made for. The master "
-            "and the network then set limits that no small run shows. Check with a run on a tenth of them.",
+            f"{job.cluster.nodes:,} nodes is more than the {THESIS_NODES:,} that the models were made for. "
+            "The master and the network then set limits that no small run shows. Check with a run on a "
+            "tenth of them.",
         )
     data, slots = (math.exp(way) for way in uncertainty.distances(job))
     if max(data, slots) >= _FAR:
@@ -110,8 +107,8 @@ def _from_the_distance(job: ScaledJob) -> Iterator[Notice]:
         ]
         yield Notice(
             "far-extrapolation",
-            f"The target has {' and '.join(ways)} of the nearest log. Caches, disks and other machines can slow its "
-            f"tasks in ways that the log cannot show. Add the log of a run in between, about "
+            f"The target has {' and '.join(ways)} of the nearest log. Caches, disks and other machines can "
+            "slow its tasks in ways that the log cannot show. Add the log of a run in between, about "
             f"{math.sqrt(max(data, slots)):,.0f} times as large as that one.",
         )
 
@@ -125,8 +122,8 @@ def _from_the_network(job: ScaledJob, shares: dict[ScaledStage, float]) -> Itera
     ):
         yield Notice(
             "boundary-unsettled",
-            f"The boundary's verdict ({boundary.verdict} at {boundary.nodes} nodes) does not settle the copy on "
-            f"{nodes:,} nodes. Run the empty job on that many, and `wavecast boundary` again.",
+            f"The boundary's verdict ({boundary.verdict} at {boundary.nodes} nodes) does not settle the "
+            f"copy on {nodes:,} nodes. Run the empty job on that many, and `wavecast boundary` again.",
         )
     moving = sum(share * _moving_share(stage) for stage, share in shares.items())
     if boundary is None and nodes >= 3 * max(2, seen) and moving >= _MOVING:
@@ -137,15 +134,17 @@ def _from_the_network(job: ScaledJob, shares: dict[ScaledStage, float]) -> Itera
         )
         yield Notice(
             "shared-bandwidth",
-            f"About {moving:.0%} of the time moves data, and no log has more than {format_count(seen, 'node')}. Shared "
-            f"links or disks may saturate before {nodes:,}. {remedy}: {round(math.sqrt(nodes * seen)):,} would tell.",
+            f"About {moving:.0%} of the time moves data, and no log has more than "
+            f"{format_count(seen, 'node')}. Shared links or disks may saturate before {nodes:,}. {remedy}: "
+            f"{round(math.sqrt(nodes * seen)):,} would tell.",
         )
     waiting = sum(share * uncertainty.fetch_wait_share(stage) for stage, share in shares.items())
     if waiting >= _MOVING and abs(uncertainty.distances(job)[1]) > math.log(1.5):
         yield Notice(
             "fetch-wait",
-            f"Waiting for shuffle blocks makes up {waiting:.0%} of this time, as in the log. That wait depends on "
-            f"the hosts and their network, and may vanish or double. Add a run on about {nodes:,} executors.",
+            f"Waiting for shuffle blocks makes up {waiting:.0%} of this time, as in the log. That wait "
+            "depends on the hosts and their network, and may vanish or double. Add a run on about "
+            f"{nodes:,} executors.",
         )
 
 
@@ -154,58 +153,6 @@ def _moving_share(stage: ScaledStage) -> float:
     copy = 0.0 if stage.profile.copy is None else stage.profile.copy.law.variable_seconds
     work = float(samples.work_seconds.mean())
     return min(1.0, (copy + stage.profile.work.law.io_share * work) / float(samples.seconds.mean()))
-
-
-def _from_memory(job: ScaledJob, shares: dict[ScaledStage, float]) -> Iterator[Notice]:
-    fullest = max((pressure(job, stage) for stage in job.stages), default=0.0)
-    if fullest > uncertainty.NEARLY_FULL and job.cluster.storage_bytes:
-        verb = "will not fit, so stages will compute it again" if fullest > 1 else "barely fits"
-        yield Notice(
-            "cache-overflow",
-            f"The cached data {verb}: {format_size(fullest * job.cluster.storage_bytes)} on an executor with room "
-            f"for {format_size(job.cluster.storage_bytes)}. Use at least "
-            f"{math.ceil(job.cluster.nodes * fullest / uncertainty.NEARLY_FULL):,} executors, or more --executor-memory.",
-        )
-    for stage, share in shares.items():
-        sizes = [float(np.mean(each.size)) for each in stage.profile.observed]
-        ratio = stage.size / max(sizes)
-        if share < 2 * fitness.MATTERS or stage.task_bytes is None or job.target.platform is not None:
-            continue
-        buffer = _shuffle_buffer_bytes(job) if stage.kind == "reduce" else math.inf
-        if stage.task_bytes / ratio <= buffer < stage.task_bytes:
-            yield Notice(
-                "buffer-overflow",
-                f"Each reducer gets {format_size(stage.task_bytes)}, more than the {format_size(buffer)} that it can "
-                f"merge in memory, which no log passed. Give --reducers {math.ceil(stage.tasks * stage.task_bytes / buffer):,}"
-                ", or a profile with --platform.",
-            )
-        elif max(sizes) <= spilling(job, stage)[0] < stage.size:
-            fitting = math.ceil(stage.tasks * stage.size / spilling(job, stage)[0])
-            yield Notice(
-                "buffer-overflow",
-                f"Tasks of stage '{stage.profile.name}' get {format_size(stage.task_bytes)} each and will spill to disk, "
-                f"which they did not in the logs. Give --reducers {fitting:,}, or more --executor-memory.",
-            )
-        elif ratio >= _RESIZED_TASKS:
-            yield Notice(
-                "larger-tasks",
-                f"Tasks of stage '{stage.profile.name}' get {ratio:,.1f} times the data that they had in any log, and may "
-                f"spill or run out of memory. Give the stage more tasks, or add a run with {format_size(stage.task_bytes)} per task.",
-            )
-
-
-def _shuffle_buffer_bytes(job: ScaledJob) -> float:
-    settings = {**job.profile.run.settings, **job.target.settings}
-    heap = heap_bytes(settings.get("mapreduce.reduce.java.opts", ""))
-    if heap is None and "mapreduce.reduce.memory.mb" in settings:
-        heap = 0.8 * job.cluster.reduce_size * 2**20
-    share = number(settings, "mapreduce.reduce.shuffle.input.buffer.percent", 0.7)
-    return (heap or math.inf) * share * number(settings, "mapreduce.reduce.shuffle.merge.percent", 0.66)
-
-
-def heap_bytes(java_options: str) -> float | None:
-    found = re.findall(r"-Xmx(\d{1,15}[kmgt]?)\b", java_options, re.IGNORECASE)
-    return parse_size(found[-1]) if found else None
 
 
 def _from_the_options(job: ScaledJob) -> Iterator[Notice]:
@@ -229,6 +176,6 @@ def _from_the_options(job: ScaledJob) -> Iterator[Notice]:
     if fitness.is_dynamic(job.profile) and target.nodes is None and not target.fleet and job.scale > 1:
         yield Notice(
             "dynamic-allocation",
-            f"With dynamic allocation Spark may take more executors than the log's {job.cluster.nodes:,}, which are "
-            "assumed here. Give the most that it can get with --nodes.",
+            f"With dynamic allocation Spark may take more executors than the log's {job.cluster.nodes:,}, "
+            "which are assumed here. Give the most that it can get with --nodes.",
         )

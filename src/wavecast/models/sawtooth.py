@@ -1,8 +1,9 @@
 """The sawtooth model (Li 2011, 4.4).
 
-Per stage and slot, a line f(x) = a·x + b is fitted through (tasks finished, time). The target's slots get these
-lines in the same proportions. Tasks are dealt out, then moved from the slot that ends last to the one that ends
-first while that shortens the stage. The stages' lengths add up. With equal lines this is the wave model.
+Per stage and slot, a line f(x) = a·x + b is fitted through (tasks finished, time). The target's slots get
+these lines in the same proportions. Tasks are dealt out, then moved from the slot that ends last to the one
+that ends first while that shortens the stage. The stages' lengths add up. With equal lines this is the wave
+model.
 """
 
 import heapq
@@ -54,7 +55,7 @@ def slot_lines(samples: Samples) -> tuple[Floats, Floats]:
 
 
 def balanced_end(slopes: Floats, intercepts: Floats, tasks: int) -> float:
-    """When the last slot ends, once no move helps: the earliest time by which the lines finish all the tasks."""
+    """When the last slot ends, once no move helps: the earliest time by which the lines finish all tasks."""
     low, high = 0.0, float((slopes * tasks + intercepts).min())
     for _ in range(80):
         middle = (low + high) / 2

@@ -255,7 +255,7 @@ def _shuffle_tasks(
 def _coalesced_tasks(
     profile: Profile, cluster: TargetCluster, stage: StageProfile, rule: int | str, growth: float
 ) -> int:
-    """Adaptive execution merges small partitions: to the advisory size, but to no fewer than there are cores."""
+    """Adaptive execution merges small partitions: to the advisory size, but to no fewer than the cores."""
     settings = profile.run.settings
     stated = max(stage.tasks, number(settings, "spark.sql.shuffle.partitions", 200))
     most = {"same": stated, "data": stated * growth, "nodes": stated * cluster.nodes / profile.capacity.nodes}

@@ -25,7 +25,7 @@ _BUNDLES_PER_SLOT = 24
 
 @dataclass(frozen=True, eq=False)
 class TaskTimes:
-    """One column per task in launch order, or per bundle of `weights` tasks. `size` may have a row per repeat."""
+    """A column per task in launch order, or per bundle of `weights`. `size` may have a row per repeat."""
 
     weights: Ints
     at: Conditions
@@ -75,11 +75,11 @@ def task_times(job: ScaledJob, stage: ScaledStage, *, bundle: bool = False) -> T
     )
     at = Conditions(
         size=stage.size * _sizes(stage, weights, position),
-        cold=(position < slots) * _cold_factor(job, stage),
+        cold=np.where(position < slots, _cold_factor(job, stage), 0.0),
         fill=_load(job, stage, position, slots) / cluster.full_load,
         busy=np.array(busy),
     )
-    work_law, copy_law = profile.work.law, profile.copy and profile.copy.law
+    work_law, copy_law = profile.work.law, profile.copy.law if profile.copy else None
     limits = copy_limits(job)
     if limits is not None:
         # The copy was measured, so nothing about it is guessed.
@@ -132,12 +132,12 @@ def bundles(tasks: int, slots: int) -> Ints:
 
 
 def _sizes(stage: ScaledStage, weights: Ints, position: Ints) -> Floats:
-    """Relative sizes with a mean of 1. Hadoop runs its largest splits first; other tasks come in any order."""
+    """Relative sizes with a mean of 1. Hadoop runs its largest splits first; others come in any order."""
     even, tasks = stage.partitions.even, stage.tasks
     total = np.concatenate([[0.0], np.cumsum(even[::-1])]) / len(even)
     edges = np.linspace(0, 1, len(even) + 1)
     if stage.kind == "map":
-        sizes = np.diff(np.interp(np.append(position, tasks) / tasks, edges, total)) * tasks / weights
+        sizes: Floats = np.diff(np.interp(np.append(position, tasks) / tasks, edges, total)) * tasks / weights
     else:
         sizes, single = np.ones(len(weights)), np.flatnonzero(weights == 1)
         sizes[single] = np.diff(np.interp(np.linspace(0, 1, len(single) + 1), edges, total)) * len(single)
@@ -160,18 +160,19 @@ def _loading(job: ScaledJob, stage: ScaledStage, position: Ints, slots: int) -> 
         return np.zeros(len(position))
     idle = job.idle_executors[stage]
     fresh = min(stage.tasks, slots) * idle / job.cluster.nodes
-    return np.clip(fresh - position, 0.0, 1.0) * job.profile.loading_seconds
+    seconds: Floats = np.clip(fresh - position, 0.0, 1.0) * job.profile.loading_seconds
+    return seconds
 
 
 def _load(job: ScaledJob, stage: ScaledStage, position: Ints, slots: int) -> Floats:
-    """The busy tasks on each task's node: fewer in a last, partial wave, and beside reducers that only wait."""
+    """The busy tasks on each task's node: fewer in a last, partial wave, and beside waiting reducers."""
     cluster = job.cluster
     running = np.full(len(position), float(slots))
     if stage.kind == "map" and len(job.stages) > 1 and job.profile.run.scheduler == "yarn":
         done = np.maximum(0.0, position - 0.5 * slots) * (position >= slots) / stage.tasks
         held = np.where(done >= job.slowstart, np.minimum(done, YARN_RAMPUP) * cluster.task_room.sum(), 0.0)
         held = np.minimum(held // cluster.reduce_size, job.stages[1].tasks) * cluster.reduce_size
-        # A reducer larger than a map takes over a node's freed containers together, and spares other nodes less.
+        # A reducer larger than a map takes one node's freed containers together, and spares others less.
         held = held * min(1.0, cluster.map_size / cluster.reduce_size) ** 2
         running = np.maximum(1.0, np.minimum(running, (cluster.task_room.sum() - held) / cluster.map_size))
     left = stage.tasks - position
@@ -187,7 +188,7 @@ def _load(job: ScaledJob, stage: ScaledStage, position: Ints, slots: int) -> Flo
 
 
 def spilling(job: ScaledJob, stage: ScaledStage) -> tuple[float, float]:
-    """The size from which a task spills on the target's executors, and the seconds per unit of size beyond it."""
+    """The size from which a task spills on the target's executors, and the seconds per unit beyond it."""
     learned, sizes = stage.profile.spilling, stage.profile.samples.bytes
     if learned is None or sizes is None:
         return math.inf, 0.0
@@ -222,7 +223,7 @@ def _recompute(job: ScaledJob, stage: ScaledStage) -> float:
         )
 
     def misses(load: float) -> float:
-        """Spark never evicts an RDD for itself, so one RDD loses only its excess. Several evict each other."""
+        """Spark never evicts an RDD for itself, so one loses only its excess. Several evict each other."""
         return 0.0 if load <= 1 else 1 - 1 / load + (len(caches) > 1)
 
     return again * (misses(pressure(job, stage)) - misses(stage.profile.cache_pressure))

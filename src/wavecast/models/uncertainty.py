@@ -3,8 +3,8 @@
     variance = chance² + rerun² + laws² + distance² + machines² (+ risks² above)
 
 `chance` is the spread of the repeats, and `rerun` that between real runs of one job. `laws` is what the logs
-leave open about each stage's cost, weighted by the stage's share of the time. `distance` grows with the way from
-the nearest log, for causes that no log shows. `risks` are those that can only slow a job.
+leave open about each stage's cost, weighted by the stage's share of the time. `distance` grows with the way
+from the nearest log, for causes that no log shows. `risks` are those that can only slow a job.
 """
 
 import math
@@ -103,7 +103,7 @@ def law_spread(times: TaskTimes) -> float:
 
 
 def crowding_spread(job: ScaledJob, times: TaskTimes) -> float:
-    """Shared links and disks may saturate on more nodes than any log had. A measured boundary rules that out."""
+    """Shared links and disks may saturate on more nodes than any log had. A boundary rules that out."""
     beyond = math.log(
         max(2, job.cluster.nodes) / max(2, *(capacity.busy_nodes for capacity in job.profile.capacities))
     )
@@ -124,7 +124,7 @@ def crowding_spread(job: ScaledJob, times: TaskTimes) -> float:
 
 
 def fetch_wait_share(stage: ScaledStage) -> float:
-    """Waiting for shuffle blocks belongs to the cluster that the log ran on, and may be quite other on another."""
+    """Waiting for shuffle blocks belongs to the log's cluster, and may be quite different on another."""
     return min(
         1.0,
         stage.profile.stage.tasks.total("fetch_wait_seconds") / float(stage.profile.samples.seconds.sum()),

@@ -37,7 +37,8 @@ def task_seconds(job: ScaledJob, stage: ScaledStage) -> float:
     """`Tm` or `Tr`: the log's mean task without any wait for maps, at the target's task size and speed."""
     profile, samples = stage.profile, stage.profile.samples
     same, grown = (
-        Conditions(np.array(size), samples.cold * 1.0, np.ones(1), np.ones(1)) for size in (1.0, stage.size)
+        Conditions(np.array(size), samples.cold.astype(np.float64), np.ones(1), np.ones(1))
+        for size in (1.0, stage.size)
     )
     work = float(samples.work_seconds.mean())
     copy = float(np.nan_to_num(samples.copy_seconds).mean())
@@ -104,7 +105,7 @@ def _ramp_seconds(job: ScaledJob, stage: ScaledStage) -> float:
 
 
 def learn_period(job: ScaledJob, stage: ScaledStage) -> Floats | None:
-    """Each wave's task time over one period, against the mean. A period must predict waves that it has not seen."""
+    """Each wave's task time over one period, against the mean. A period must predict unseen waves."""
     seconds = stage.profile.samples.seconds
     width = _observed_slots(job, stage)
     means = seconds[: len(seconds) // width * width].reshape(-1, width).mean(axis=1)

@@ -1,6 +1,7 @@
 """The event loop. Each event frees or offers something; then waiting tasks take what room there is.
 
-All compiled functions are in this file, because numba renews its cache only when a function's own file changes.
+All compiled functions are in this file, because numba renews its cache only when a function's own file
+changes.
 """
 
 import math

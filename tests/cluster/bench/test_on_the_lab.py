@@ -19,7 +19,9 @@ def test_bench_writes_a_profile_and_cleans_up(lab, cli, tmp_path, monkeypatch):
 
     monkeypatch.setattr(runner, "sweep", few_tasks)
     profile = tmp_path / "platform.json"
-    finished = cli("bench", "--lab", "--size", 0.05, "--slots", 2, "-o", profile, "--logs", tmp_path, "--json")
+    finished = cli(
+        "bench", "--lab", "--size", 0.05, "--slots", 2, "-o", profile, "--logs", tmp_path, "--json"
+    )
     assert finished.code == 0, finished.err
     assert len(finished.json["points"]) == 3 * 6
     assert all(point["measured_seconds"] > 0 for point in finished.json["points"])
@@ -34,7 +36,10 @@ def test_the_probe_times_a_stock_job_and_leaves_its_output_alone(lab, cli, tmp_p
     lines = [f"key{number * 7919 % 1000:03}" for number in range(60_000)]
     (tmp_path / "input").write_text("\n".join(lines) + "\n")
     lab.fs("-put", str(tmp_path / "input"), f"/probe-{api}")
-    options = [*cli("bench", "--lab", "--probe-options", "--json").json["options"], "-Dmapreduce.task.io.sort.mb=1"]
+    options = [
+        *cli("bench", "--lab", "--probe-options", "--json").json["options"],
+        "-Dmapreduce.task.io.sort.mb=1",
+    ]
     if api == "new":
         command = [hadoop_lab.examples_jar(), "wordcount", *options, "/probe-new", "/probed-new"]
         expected = [f"{key}\t60" for key in sorted(set(lines))]
@@ -45,8 +50,12 @@ def test_the_probe_times_a_stock_job_and_leaves_its_output_alone(lab, cli, tmp_p
     (job_id,) = lab.run_job(["hadoop", "jar", *map(str, command)])
     assert lab.fs("-cat", f"/probed-{api}/part-*").out.splitlines() == expected
 
-    maps, reducers = (stage.tasks for stage in read_logs([lab.fetch_history(job_id, tmp_path).history]).runs[0].stages)
-    assert maps.probe["SPILLS"].tolist() == [math.ceil((maps.total("map_output_bytes") + 16 * 60_000) / (0.8 * 2**20))]
+    maps, reducers = (
+        stage.tasks for stage in read_logs([lab.fetch_history(job_id, tmp_path).history]).runs[0].stages
+    )
+    assert maps.probe["SPILLS"].tolist() == [
+        math.ceil((maps.total("map_output_bytes") + 16 * 60_000) / (0.8 * 2**20))
+    ]
     assert reducers.total("output_bytes") == len("\n".join(expected)) + 1
     assert maps.total("cpu_seconds") > 0
     for tasks, names in ((maps, ("read", "collect", "spill", "merge")), (reducers, ("shuffle", "write"))):

@@ -66,12 +66,18 @@ def test_an_interrupted_sweep_goes_on_and_gives_the_recorded_profile(cluster, cl
     assert [path.name for path in tmp_path.iterdir()] == ["platform.json"]
     written, stored = load_platform("platform.json"), load_platform(RECORDED / "platform.json")
     for each in stored.measurements:
-        assert written.seconds(each.phase, each.load) == pytest.approx(stored.seconds(each.phase, each.load), abs=1e-3)
+        assert written.seconds(each.phase, each.load) == pytest.approx(
+            stored.seconds(each.phase, each.load), abs=1e-3
+        )
 
     assert list(answer["phases"]) == ["read", "collect", "spill", "merge", "shuffle", "write"]
     for phase, fit in answer["phases"].items():
         points = [point for point in answer["points"] if point["phase"] == phase and point["held_out"]]
-        errors = [abs(p["predicted_seconds"] / p["measured_seconds"] - 1) for p in points if p["measured_seconds"] >= 0.05]
+        errors = [
+            abs(p["predicted_seconds"] / p["measured_seconds"] - 1)
+            for p in points
+            if p["measured_seconds"] >= 0.05
+        ]
         assert fit["within_10"] == pytest.approx(sum(error <= 0.1 for error in errors) / len(errors))
         assert fit["too_short"] == len(points) - len(errors)
     assert len(answer["breaks"]) == 3
@@ -127,7 +133,15 @@ def test_a_damaged_checkpoint_is_refused(cluster, tmp_path):
 
 @pytest.mark.parametrize(
     "options",
-    [("--size", 0), ("--size", "nan"), ("--repeats", 0), ("--slots", 0), ("--budget", "soon"), ("-o", "."), ("-o", "no/p")],
+    [
+        ("--size", 0),
+        ("--size", "nan"),
+        ("--repeats", 0),
+        ("--slots", 0),
+        ("--budget", "soon"),
+        ("-o", "."),
+        ("-o", "no/p"),
+    ],
 )
 def test_bad_options_are_refused_before_any_job(cluster, cli, options):
     assert (cli("bench", *options).code, cluster.ran) == (2, [])

@@ -1,0 +1,72 @@
+"""Warnings that a cache or a buffer, which held the log's data, will not hold the target's."""
+
+import math
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from wavecast.learning import fitness
+from wavecast.learning.capacity import number
+from wavecast.models import uncertainty
+from wavecast.models.scaling import ScaledJob, ScaledStage
+from wavecast.models.task_times import pressure, spilling
+from wavecast.results import Notice
+from wavecast.units import format_size, parse_size
+
+_RESIZED_TASKS = 3.0
+
+
+def memory_warnings(job: ScaledJob, shares: dict[ScaledStage, float]) -> Iterator[Notice]:
+    fullest = max((pressure(job, stage) for stage in job.stages), default=0.0)
+    if fullest > uncertainty.NEARLY_FULL and job.cluster.storage_bytes:
+        verb = "will not fit, so stages will compute it again" if fullest > 1 else "barely fits"
+        yield Notice(
+            "cache-overflow",
+            f"The cached data {verb}: {format_size(fullest * job.cluster.storage_bytes)} on an executor "
+            f"with room for {format_size(job.cluster.storage_bytes)}. Use at least "
+            f"{math.ceil(job.cluster.nodes * fullest / uncertainty.NEARLY_FULL):,} executors, or more "
+            "--executor-memory.",
+        )
+    for stage, share in shares.items():
+        sizes = [float(np.mean(each.size)) for each in stage.profile.observed]
+        ratio = stage.size / max(sizes)
+        if share < 2 * fitness.MATTERS or stage.task_bytes is None or job.target.platform is not None:
+            continue
+        buffer = _shuffle_buffer_bytes(job) if stage.kind == "reduce" else math.inf
+        if stage.task_bytes / ratio <= buffer < stage.task_bytes:
+            yield Notice(
+                "buffer-overflow",
+                f"Each reducer gets {format_size(stage.task_bytes)}, more than the {format_size(buffer)} "
+                "that it can merge in memory, which no log passed. Give --reducers "
+                f"{math.ceil(stage.tasks * stage.task_bytes / buffer):,}, or a profile with --platform.",
+            )
+        elif max(sizes) <= spilling(job, stage)[0] < stage.size:
+            fitting = math.ceil(stage.tasks * stage.size / spilling(job, stage)[0])
+            yield Notice(
+                "buffer-overflow",
+                f"Tasks of stage '{stage.profile.name}' get {format_size(stage.task_bytes)} each and will "
+                f"spill to disk, which they did not in the logs. Give --reducers {fitting:,}, or more "
+                "--executor-memory.",
+            )
+        elif ratio >= _RESIZED_TASKS:
+            yield Notice(
+                "larger-tasks",
+                f"Tasks of stage '{stage.profile.name}' get {ratio:,.1f} times the data that they had in "
+                "any log, and may spill or run out of memory. Give the stage more tasks, or add a run with "
+                f"{format_size(stage.task_bytes)} per task.",
+            )
+
+
+def _shuffle_buffer_bytes(job: ScaledJob) -> float:
+    settings = {**job.profile.run.settings, **job.target.settings}
+    heap = heap_bytes(settings.get("mapreduce.reduce.java.opts", ""))
+    if heap is None and "mapreduce.reduce.memory.mb" in settings:
+        heap = 0.8 * job.cluster.reduce_size * 2**20
+    share = number(settings, "mapreduce.reduce.shuffle.input.buffer.percent", 0.7)
+    return (heap or math.inf) * share * number(settings, "mapreduce.reduce.shuffle.merge.percent", 0.66)
+
+
+def heap_bytes(java_options: str) -> float | None:
+    found = re.findall(r"-Xmx(\d{1,15}[kmgt]?)\b", java_options, re.IGNORECASE)
+    return parse_size(found[-1]) if found else None
