@@ -33,7 +33,7 @@ def cases() -> Iterator[dict[str, object]]:
     """Each target is predicted from the small run on one node, and more data also from the first on two."""
     for target in [*REPEATED, LONG]:
         runs = sorted(RUNS.glob(str(target.folder("*").relative_to(RUNS))))
-        for nodes in (1, 2) if target.scale == 8 else (1,):
+        for nodes in (1, 2) if target.scale > 1 else (1,):
             if runs:
                 yield case(
                     f"lab-{target.series}" + ("-5-percent-pilot" if target == LONG else ""),

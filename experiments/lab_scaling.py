@@ -1,9 +1,9 @@
 """Records WordCount and TeraSort: a small run on one node, then twice the nodes, then much more data.
 
-    python experiments/lab_scaling.py [small|1|2|3|long]...
+    python experiments/lab_scaling.py [small|1|2|3|long-1|long-2|long-3]...
 
 The repeats are three rounds, each on a new lab, so that a slow spell of the machine hits only one of them.
-All of it needs two idle cores for about 20 minutes. Runs that are already under runs/ are not repeated.
+All of it needs two idle cores for about 45 minutes. Runs that are already under runs/ are not repeated.
 """
 
 import sys
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from lab_recording import RUNS, fresh_lab, record
 
-SMALL_MAPS = 3
+SMALL_MAPS = 6
 SMALL_REDUCERS = 2
 SPLIT_MIB = {"wordcount": 3, "terasort": 8}
 
@@ -43,9 +43,13 @@ class Size:
 
 SMALL = [Size(job, slowstart, 1, 1) for job in SPLIT_MIB for slowstart in (1.0, 0.05)]
 REPEATED = [Size(small.job, small.slowstart, scale, 2) for small in SMALL for scale in (1, 8)]
-LONG = Size("wordcount", 1.0, 32, 2)
+LONG = Size("wordcount", 1.0, 28, 2)
 """Large enough for the small run to cost under 5% of its slot time."""
-PARTS = {"small": (SMALL, 1), "1": (REPEATED, 1), "2": (REPEATED, 2), "3": (REPEATED, 3), "long": ([LONG], 1)}
+PARTS = {
+    "small": (SMALL, 1),
+    **{str(repeat): (REPEATED, repeat) for repeat in (1, 2, 3)},
+    **{f"long-{repeat}": ([LONG], repeat) for repeat in (1, 2, 3)},
+}
 
 
 def record_part(sizes: list[Size], repeat: int) -> None:

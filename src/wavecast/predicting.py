@@ -44,7 +44,7 @@ def predict(
 
         profile, target = place(profile, target, options)
     progress("Predicting", 0, None)
-    chosen = _default_model(profile, target, form) if model in (None, "all") else str(model)
+    chosen = default_model(profile, target, form) if model in (None, "all") else str(model)
     prediction = forecast(profile, target, model=chosen, form=cast(Form | None, form), level=level, seed=seed)
     if model == "all":
         prediction = replace(prediction, models=_all_models(prediction, target, level, seed))
@@ -110,7 +110,7 @@ def _check_names(model: str | None, form: str | None) -> None:
         )
 
 
-def _default_model(profile: Profile, target: Target, form: str | None) -> str:
+def default_model(profile: Profile, target: Target, form: str | None) -> str:
     if profile.stages:
         return "simulate" if form is None else "wave"
     try:
@@ -141,11 +141,12 @@ def _all_models(first: Prediction, target: Target, level: float, seed: int) -> d
 def _described(job: ScaledJob) -> PredictedTarget:
     run, cluster, scan, shuffle = job.profile.run, job.cluster, job.main_scan, job.main_shuffle
     per_host = max(1.0, job.profile.capacity.nodes / max(1, run.host_count))
+    placed = sum(group.hosts or group.nodes for group in job.target.fleet)
     return PredictedTarget(
         data_bytes=job.data_bytes,
         scale=job.scale,
         nodes=cluster.nodes,
-        hosts=math.ceil(cluster.nodes / per_host - 1e-9),
+        hosts=placed or math.ceil(cluster.nodes / per_host - 1e-9),
         slots_per_node=cluster.slots_per_node,
         slots=cluster.slots,
         maps=scan.tasks if scan else None,

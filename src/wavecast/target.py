@@ -55,6 +55,8 @@ class NodeGroup:
     slots_per_node: int
     speed: float = 1.0
     speed_is_measured: bool = True
+    hosts: int | None = None
+    """The machines that they are on, where several nodes share one."""
 
 
 @dataclass(frozen=True)

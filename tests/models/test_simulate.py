@@ -139,6 +139,17 @@ def test_several_runs_reveal_a_fixed_cost():
     )
 
 
+def test_a_slow_first_wave_is_paid_once():
+    run = mapreduce([40] * 4 + [20] * 8)
+    assert predicted(run, scale=10).seconds == pytest.approx(40 + 29 * 20, rel=0.03)
+
+
+def test_a_copy_of_few_bytes_is_mostly_the_start_of_its_jvm():
+    tiny = {"copy": 1.5, "shuffle_read_bytes": MB}
+    run = mapreduce([3] * 12, [1.6] * 4, reduce_metrics=tiny, engine="mapreduce")
+    assert 1.6 < predicted(run, scale=10, reducers=4).stages[1].task_seconds < 3
+
+
 def test_failures_recur_at_the_observed_rate():
     start = np.arange(40) * 10.0
     failing = attempts([0] * 40, start, start + 10, outcome=[1, 0] * 20, task=np.arange(40) // 2)

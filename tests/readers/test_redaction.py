@@ -7,6 +7,7 @@ from wavecast.readers.redaction import shown_place, without_credentials
     ("text", "shown"),
     [
         ("s3a://KEY:se/cr+et@bucket/in", "s3a://bucket/in"),
+        ("s3n://KEY:123/secret@bucket/in", "s3n://bucket/in"),
         ("https://TOKEN@host/in", "https://host/in"),
         ("wasbs://box@account/in?sv=1&sig=SECRET, /other", "wasbs://box@account/in, /other"),
         ("jdbc:sqlserver://db;user=me;password=SECRET", "jdbc:sqlserver://db"),

@@ -27,7 +27,7 @@ class Samples:
     notice_seconds: float
     """How long those took to learn of that end."""
     cold: Flags
-    """Spark: among its executor's first tasks of this stage."""
+    """Among its node's first tasks of this stage. Reducers find the node warmed by the maps."""
     fresh_jvm: bool
     """Spark: the stage began before any task of the application had ended."""
     loading_seconds: Floats
@@ -78,7 +78,7 @@ def run_samples(run: Run, capacity: Capacity) -> list[Samples]:
         work, copy, notice = tasks.end - began, np.full(len(tasks), np.nan), 0.0
         if stage.kind == "reduce" and maps is not None:
             work, copy, notice = _split_reducers(tasks, maps, size, 1.0 if run.scheduler == "yarn" else 3.0)
-        cold = _first_on_node(tasks, capacity.slots_per_node) & (stage.kind == "spark")
+        cold = _first_on_node(tasks, capacity.slots_per_node) & (stage.kind != "reduce")
         fresh_jvm = stage.kind == "spark" and bool(tasks.start.min() < first_end.min())
         loading = np.nan_to_num(tasks.metric("deserialize_seconds")) * (tasks.start < first_end[tasks.node])
         work = work if fresh_jvm else np.maximum(work - loading, 0.05 * work)

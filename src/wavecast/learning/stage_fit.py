@@ -13,6 +13,9 @@ from wavecast.records import Flags, Floats, Ints
 
 _MOST_SAMPLES = 5000
 _REPLICAS = 3
+_MOST_WARM_UP = 0.8
+"""As a share of a very short task."""
+_SLOW_COPY_BYTES_PER_SECOND = 20e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +62,9 @@ def fit_work(observed: Sequence[Observed], priors: Priors, *, stragglers: bool) 
         cold += min(warm_up, 0.5 * max(0.0, first_wave - cold - fixed))
     else:
         start = 0.0 if np.isfinite(first.copy_seconds).any() else _start_seconds(first, priors)
-        fixed = start + min(priors.warm_up_seconds, 0.3 * (typical - start))
+        # The shorter a task, the more of it is a cold JVM's loading and compiling.
+        fixed = start + 1 / (1 / priors.warm_up_seconds + 1 / (_MOST_WARM_UP * (typical - start)))
+        cold = _first_wave_excess(first)
     moved = [tasks.total(name) for name in ("shuffle_write_bytes", "spilled_bytes", "spilled_bytes")]
     moved += [_REPLICAS * tasks.total("output_bytes")]
     moved += [tasks.total("shuffle_read_bytes")] if first.stage.kind == "spark" else []
@@ -86,6 +91,14 @@ def fit_work(observed: Sequence[Observed], priors: Priors, *, stragglers: bool) 
     return _fit(prior, observed, columns, [usable(each.samples) for each in observed])
 
 
+def _first_wave_excess(samples: Samples) -> float:
+    """What a node's first maps lose to cold caches and a busy master, where later waves show it."""
+    seconds, first = samples.work_seconds, samples.cold
+    if not first.any() or (~first).sum() < first.sum():
+        return 0.0
+    return max(0.0, float(np.median(seconds[first]) - np.median(seconds[~first])))
+
+
 def fit_copy(observed: Sequence[Observed], priors: Priors) -> Fitted | None:
     """None where the logs have no copy times. Reducers that waited for maps count only if no others exist."""
     if not np.isfinite(observed[0].samples.copy_seconds).any():
@@ -97,6 +110,10 @@ def fit_copy(observed: Sequence[Observed], priors: Priors) -> Fitted | None:
     seconds = np.concatenate([column[flags] for column, flags in zip(columns, rows, strict=True)])
     typical = float(np.median(seconds))
     start = min(_start_seconds(observed[0].samples, priors) + 0.5, 0.8 * typical)
+    if (sizes := observed[0].samples.bytes) is not None:
+        # So few bytes cannot have taken the rest of the time.
+        moving = max(0.02 * typical, float(sizes.mean()) / _SLOW_COPY_BYTES_PER_SECOND)
+        start = max(start, min(priors.start_seconds, typical - moving))
     prior = CostLaw(start, typical - start, 0.0, priors.contention, priors.crowding, 1.0)
     return _fit(prior, observed, columns, rows)
 

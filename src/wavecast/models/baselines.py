@@ -57,9 +57,8 @@ def ernest(job: ScaledJob) -> Estimate:
             f"counts, and these logs have {settings}. Give more runs, or use --model linear."
         )
     weights, _ = nnls(_features(data, nodes), np.array([run.seconds or 0.0 for run in profile.runs]))
-    return Estimate(
-        float((_features(np.array([job.scale]), np.array([float(job.cluster.nodes)])) @ weights)[0])
-    )
+    seconds = _features(np.array([job.scale]), np.array([float(job.cluster.nodes)])) @ weights
+    return Estimate(float(seconds[0] / job.cluster.speed.mean()))
 
 
 def _features(data: Floats, nodes: Floats) -> Floats:
