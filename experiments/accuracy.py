@@ -3,27 +3,21 @@
 python experiments/accuracy.py
 """
 
-import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict
 from statistics import mean, median
 
 from calibration import Calibration
 from cases import DATA, ROOT, Case, read_cases
+from pages import rewrite, table
 from run_tables import errors_by_source
 
 from wavecast.learning.priors import DEFAULT_PRIORS, Priors
 from wavecast.prediction import Prediction
 
-PAGE = ROOT / "docs" / "background" / "accuracy.md"
 OTHER_MODELS = ("wave", "sawtooth", "linear", "aria", "ernest")
 Scored = dict[Case, Prediction]
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
 def score(cases: Iterable[Case], model: str = "simulate") -> Scored:
@@ -181,15 +175,7 @@ def sections() -> dict[str, str]:
 def main() -> None:
     if not DATA.is_dir():
         sys.exit("The real cases are read from ../shared/data, which is missing.")
-    page = PAGE.read_text()
-    for name, text in sections().items():
-        print(f"{name}\n\n{text}\n")
-        page = re.sub(
-            rf"(?s)(<!-- {name}:start -->\n).*(<!-- {name}:end -->)",
-            lambda m, text=text: f"{m[1]}{text}\n{m[2]}",
-            page,
-        )
-    PAGE.write_text(page)
+    rewrite("accuracy.md", sections())
 
 
 if __name__ == "__main__":

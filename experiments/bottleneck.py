@@ -3,9 +3,10 @@
 python experiments/bottleneck.py
 """
 
-import re
 from pathlib import Path
 from statistics import median
+
+from pages import rewrite, table
 
 from wavecast.bottleneck import boundary
 from wavecast.predicting import predict
@@ -13,13 +14,10 @@ from wavecast.readers import read_logs
 
 HERE = Path(__file__).resolve().parent
 RUNS = HERE / "runs" / "bottleneck"
-PAGE = HERE.parent / "docs" / "background" / "bottleneck.md"
 LINKS = ("wide-link", "narrow-link")
+LONG = "wide-link-long"
 SMALL, LARGE = 2, 4
 MODELS = ("wave", "sawtooth", "simulate")
-MARKED = re.compile(
-    r"(?<=<!-- bottleneck-results:start -->\n).*(?=<!-- bottleneck-results:end -->)", re.DOTALL
-)
 
 
 def runs(link, job, nodes):
@@ -61,20 +59,14 @@ def error_rows(link):
     yield link, real, "linear", error("linear", None), "", ""
 
 
-def table(columns, rows):
-    return "".join(f"| {' | '.join(row)} |\n" for row in (columns, ["---"] * len(columns), *rows))
-
-
 def tables():
     verdicts = ("Link", "Compared", f"Copy on {SMALL} and {LARGE} nodes", "Ratio", "Verdict", "`h`")
     errors = ("Link", "Real runs", "Model", "General form", "With the boundary", "With `--network-only`")
-    return "\n".join(
-        table(columns, [row for link in LINKS for row in rows(link)])
-        for columns, rows in ((verdicts, verdict_rows), (errors, error_rows))
+    return "\n\n".join(
+        table(columns, [row for link in links for row in rows(link)])
+        for columns, rows, links in ((verdicts, verdict_rows, (LONG, *LINKS)), (errors, error_rows, LINKS))
     )
 
 
 if __name__ == "__main__":
-    text = tables()
-    print(text, end="")
-    PAGE.write_text(MARKED.sub(lambda _: text, PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+    rewrite("bottleneck.md", {"bottleneck-results": tables()})

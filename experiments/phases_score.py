@@ -1,15 +1,13 @@
-"""Prints the figures of docs/background/six-phases.md from the runs under runs/phases/. It needs no lab.
+"""Rewrites the tables of docs/background/six-phases.md from the runs under runs/phases/. It needs no lab.
 
 python experiments/phases_score.py [--write-profile]
 """
 
-import json
 import sys
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
+from pages import rewrite, table
 from phases_record import PHASES, SCORED
 
 from wavecast import predict
@@ -17,7 +15,6 @@ from wavecast.cluster.bench import Bench
 from wavecast.cluster.bench.measure import measure
 from wavecast.cluster.bench.report import report
 from wavecast.cluster.bench.sweep import sweep
-from wavecast.errors import InputError
 from wavecast.phases import JobPhases, Platform, learn_job, load_platform
 from wavecast.phases.fit import SHORT_SECONDS
 from wavecast.phases.platform import save_platform
@@ -36,12 +33,6 @@ PAPER = {
     "write": "89 / 87 / 98",
 }
 LABS = {"one-node": 1, "two-nodes": 2}
-
-
-def table(title: str, columns: list[str], rows: list[list[object]]) -> None:
-    print(f"\n## {title}\n")
-    for row in (columns, ["---"] * len(columns), *rows):
-        print("|", " | ".join(map(str, row)), "|")
 
 
 def error(predicted: float, measured: float) -> str:
@@ -70,7 +61,7 @@ def repeatability(phase: str) -> str:
     return f"{100 * np.mean(hits):.0f} of {len(hits)}"
 
 
-def print_sweep(result: Bench) -> None:
+def shares_table(result: Bench) -> str:
     rows = [
         [
             phase,
@@ -84,7 +75,10 @@ def print_sweep(result: Bench) -> None:
         for phase, fit in result.phases.items()
     ]
     columns = ["Phase", "Held out", "Paper", "Bytes only", "Repeats", "Tasks", "Under 50 ms"]
-    table("Percent of tasks within 10 / 20 / 30%", columns, rows)
+    return table(columns, rows)
+
+
+def breaks_table(result: Bench) -> str:
     rows = [
         [
             found.phase,
@@ -95,7 +89,7 @@ def print_sweep(result: Bench) -> None:
         ]
         for found in result.breaks
     ]
-    table("Breaks", ["Phase", "Cause", "Learned between", "By the settings", "Agrees"], rows)
+    return table(["Phase", "Cause", "Learned between", "By the settings", "Agrees"], rows)
 
 
 def predicted_phases(job: JobPhases, platform: Platform, name: str) -> list[dict[str, float]]:
@@ -108,7 +102,7 @@ def predicted_phases(job: JobPhases, platform: Platform, name: str) -> list[dict
     return [{**task.phases, "task": task.seconds} for task in tasks]
 
 
-def print_phases(platform: Platform) -> None:
+def phases_table(platform: Platform) -> str:
     rows = []
     for name in SCORED:
         probed, plain = (
@@ -128,7 +122,7 @@ def print_phases(platform: Platform) -> None:
                     on_two = [f"{two[phase]:.2f} s", error(guesses[0], two[phase])]
                     rows.append([name, f"{kind}: {phase}", *on_one, *on_two])
     columns = ["Job", "Phase", "One node", "Probed", "Plain", "No factors", "Two nodes", "Probed"]
-    table("Phases over 5% of their task", columns, rows)
+    return table(columns, rows)
 
 
 def mean_phases(runs: tuple[Run, ...], stage: int) -> dict[str, float]:
@@ -137,7 +131,7 @@ def mean_phases(runs: tuple[Run, ...], stage: int) -> dict[str, float]:
     return {phase: float(np.concatenate([each[phase] for each in timings]).mean()) for phase in timings[0]}
 
 
-def print_jobs() -> None:
+def jobs_table() -> str:
     ways = [("probed", "phases"), ("plain", "phases"), ("plain", "simulate"), ("plain", "linear")]
     rows = []
     for lab, nodes in LABS.items():
@@ -153,34 +147,14 @@ def print_jobs() -> None:
             rows.append(
                 [name, nodes, measured, *(error(guess.seconds, np.mean(seconds)) for guess in guesses)]
             )
-    table(
-        "Whole jobs", ["Job", "Nodes", "Mean of five", *(f"`{model}`, {kind}" for kind, model in ways)], rows
-    )
-
-
-def print_refusals() -> None:
-    whole = PROFILE.read_text(encoding="utf-8")
-    spoiled = {
-        "Cut short": whole[: len(whole) // 2],
-        "Newer": json.dumps(json.loads(whole) | {"format_version": 2}),
-    }
-    print("\n## Refused profiles\n")
-    with tempfile.TemporaryDirectory() as folder:
-        for what, text in spoiled.items():
-            Path(folder, "platform.json").write_text(text, encoding="utf-8")
-            try:
-                load_platform(Path(folder, "platform.json"))
-            except InputError as refusal:
-                print(f"- {what}: {str(refusal).removeprefix(folder + '/')}")
-            else:
-                raise SystemExit(f"{what}: the profile was accepted.")
+    return table(["Job", "Nodes", "Mean of five", *(f"`{model}`, {kind}" for kind, model in ways)], rows)
 
 
 if __name__ == "__main__":
     fitted = fit_sweep()
     if "--write-profile" in sys.argv:
         save_platform(fitted.platform, PROFILE)
-    print_sweep(fitted)
-    print_phases(load_platform(PROFILE))
-    print_jobs()
-    print_refusals()
+    sections = {"shares": shares_table(fitted), "breaks": breaks_table(fitted)}
+    rewrite(
+        "six-phases.md", sections | {"phases": phases_table(load_platform(PROFILE)), "jobs": jobs_table()}
+    )
