@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from wavecast.results import Notice
 
+_BAR_WIDTH = 24
+
 
 @dataclass(frozen=True)
 class Facts:
@@ -45,3 +47,10 @@ def shorten(text: str, most: int) -> str:
     """On one line, and cut to fit a cell or a sentence."""
     text = " ".join(text.split())
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def time_bar(start: float, end: float, seconds: float) -> str:
+    """A cell that shows where a span lies in a run of `seconds`: `····████··`."""
+    first = max(0, min(_BAR_WIDTH - 1, round(start / (seconds or 1) * _BAR_WIDTH)))
+    last = min(_BAR_WIDTH, max(first + 1, round(end / (seconds or 1) * _BAR_WIDTH)))
+    return "·" * first + "█" * (last - first) + "·" * (_BAR_WIDTH - last)

@@ -4,7 +4,7 @@ import html
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from wavecast.render.summary import shorten
 from wavecast.render.terminal import printable
@@ -12,7 +12,12 @@ from wavecast.render.terminal import printable
 Spec: TypeAlias = dict[str, Any]
 """A trace, an axis or a layout, in plotly.js's own terms."""
 
+T = TypeVar("T")
+
 INK, GREY, FAINT = "#1b2430", "#5b6573", "#e4e7eb"
+
+_LOG_STEPS = ((1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8), (1, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
+_MOST_TICKS = 7
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,8 @@ LOOKS = (
     Look("#8b949e", "-", "2px,6px", "star"),
 )
 ALARM = Look("#d55e00", "x", "dash", "x")
+GUIDE = Look(GREY, "", "dot", "circle-open")
+"""For a line to compare with, such as perfect scaling."""
 
 
 @dataclass(frozen=True)
@@ -127,3 +134,37 @@ def rule(axis: str, at: float, look: Look) -> Spec:
         f"{other}1": 1,
         "line": {"color": look.colour, "dash": look.dash, "width": 1.5},
     }
+
+
+def axis(title: str, **more: Any) -> Spec:
+    return {"title": {"text": title}, **more}
+
+
+def time_unit(longest_seconds: float) -> tuple[float, str]:
+    """The unit for an axis that reaches this far: its seconds, and its name."""
+    units = ((86400.0, "days"), (3600.0, "hours"), (60.0, "minutes"))
+    return next((unit for unit in units if longest_seconds >= 4 * unit[0]), (1.0, "seconds"))
+
+
+def log_axis(title: str, values: Iterable[float], *, whole: bool = False) -> Spec:
+    """A logarithmic axis that holds the positive values, with few enough round ticks for a phone."""
+    logs = [math.log10(value) for value in values if 0 < value < math.inf] or [0.0]
+    margin = max(0.05, 0.05 * (max(logs) - min(logs)))
+    low, high = min(logs) - margin, max(logs) + margin
+    for steps in _LOG_STEPS:
+        ticks = [
+            step * 10.0**power for power in range(math.floor(low), math.ceil(high) + 1) for step in steps
+        ]
+        ticks = [tick for tick in ticks if low <= math.log10(tick) <= high and not (whole and tick % 1)]
+        if len(ticks) <= _MOST_TICKS:
+            break
+    ticks = ticks[:: math.ceil(len(ticks) / _MOST_TICKS) or 1]
+    texts = [f"{tick:,.10g}" for tick in ticks]
+    return axis(title, type="log", range=[low, high], tickvals=ticks, ticktext=texts)
+
+
+def evenly(items: Sequence[T], most: int) -> list[T]:
+    """All the items, or `most` at even steps from the first to the last."""
+    if len(items) <= most:
+        return list(items)
+    return [items[round(step * (len(items) - 1) / (most - 1))] for step in range(most)]

@@ -56,7 +56,7 @@ def _pairs(result: Backtest, first: str) -> Table:
     scored = [models for models in by_runs.values() if first in models]
     worst = sorted(scored, key=lambda models: -abs(models[first].error))[:_MOST_PAIRS]
     names = [name for name in result.summary if any(name in models for models in worst)]
-    short = _short_labels([label for models in worst for label in (models[first].train, models[first].test)])
+    short = short_labels([label for models in worst for label in (models[first].train, models[first].test)])
     rows = tuple(
         (
             short[models[first].train],
@@ -74,7 +74,7 @@ def _pairs(result: Backtest, first: str) -> Table:
     return Table("Pairs", ("from", "to", "measured", *names), rows, text_columns=2, note=note)
 
 
-def _short_labels(labels: list[str]) -> dict[str, str]:
+def short_labels(labels: list[str]) -> dict[str, str]:
     """Without the folders that all share."""
     shared = len(commonprefix(labels).rpartition("/")[0])
     return {label: shorten(label[shared:].lstrip("/").rpartition("#")[2], 32) for label in labels}

@@ -5,7 +5,7 @@ from wavecast.render.summary import Facts, Summary, Table, shorten
 from wavecast.results import Notice
 from wavecast.units import format_count, format_duration, format_size
 
-_MOST_IN_FULL = 3
+MOST_IN_FULL = 3
 _MOST_STAGES = 30
 
 
@@ -14,18 +14,18 @@ def summarise(inspection: Inspection) -> Summary:
     blocks: list[Facts | Table] = []
     if len(runs) > 1:
         blocks.append(_listing(runs))
-    if len(runs) <= _MOST_IN_FULL:
+    if len(runs) <= MOST_IN_FULL:
         blocks += [block for run in runs for block in _in_full(run)]
     warnings = [
-        notice if len(runs) == 1 else Notice(notice.code, f"{_id(run)}: {notice.message}")
-        for run in (runs if len(runs) <= _MOST_IN_FULL else ())
+        notice if len(runs) == 1 else Notice(notice.code, f"{run_id(run)}: {notice.message}")
+        for run in (runs if len(runs) <= MOST_IN_FULL else ())
         for notice in run.warnings
     ]
     warnings += [Notice("log-skipped", f"{each.source}: {each.reason}") for each in inspection.skipped]
     return Summary(_headline(inspection), "", tuple(blocks), tuple(warnings))
 
 
-def _id(run: InspectedRun) -> str:
+def run_id(run: InspectedRun) -> str:
     return run.id if run.attempt is None else f"{run.id} attempt {run.attempt}"
 
 
@@ -58,7 +58,7 @@ def _listing(runs: tuple[InspectedRun, ...]) -> Table:
     rows = tuple(
         (
             str(run.job),
-            shorten(_id(run), 40),
+            shorten(run_id(run), 40),
             shorten(run.name, 20),
             run.status,
             " ".join(dict.fromkeys(notice.code for notice in run.warnings)),
@@ -71,7 +71,7 @@ def _listing(runs: tuple[InspectedRun, ...]) -> Table:
     )
     note = (
         "Give one log, or --job ID, for its stages and its warnings in full."
-        if len(runs) > _MOST_IN_FULL
+        if len(runs) > MOST_IN_FULL
         else ""
     )
     columns = ("job", "id", "name", "status", "warnings", "time", "input", "nodes", "tasks")
@@ -103,7 +103,7 @@ def _in_full(run: InspectedRun) -> list[Facts | Table]:
         for stage in run.stages
         if (speed := stage.copy_bytes_per_second)
     ]
-    blocks: list[Facts | Table] = [Facts(_id(run), tuple(facts))]
+    blocks: list[Facts | Table] = [Facts(run_id(run), tuple(facts))]
     if run.stages:
         blocks.append(_stages(run))
     scans = [stage for stage in run.stages if stage.inputs]

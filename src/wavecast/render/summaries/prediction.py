@@ -2,14 +2,14 @@
 
 import shlex
 from collections.abc import Mapping
+from itertools import accumulate, pairwise
 
 from wavecast.prediction import PredictedStage, Prediction
-from wavecast.render.summary import Facts, Paste, Summary, Table, shorten
+from wavecast.render.summary import Facts, Paste, Summary, Table, shorten, time_bar
 from wavecast.results import Interval
 from wavecast.units import format_count, format_duration, format_size
 
 _MOST_STAGES = 12
-_BAR_WIDTH = 30
 
 
 def summarise(prediction: Prediction) -> Summary:
@@ -40,7 +40,7 @@ def options_text(settings: Mapping[str, str]) -> str:
     )
 
 
-def _node_noun(prediction: Prediction) -> str:
+def node_noun(prediction: Prediction) -> str:
     return "executor" if prediction.job.profile.run.engine == "spark" else "node"
 
 
@@ -52,7 +52,7 @@ def _data_text(data_bytes: int | None, scale: float) -> str:
 
 def _headline(prediction: Prediction) -> str:
     target, interval = prediction.target, prediction.interval
-    where = format_count(target.nodes, _node_noun(prediction))
+    where = format_count(target.nodes, node_noun(prediction))
     if prediction.job.cluster.is_share:
         where = format_count(target.slots, "slot")
     text = f"About {format_duration(prediction.seconds)} for {_data_text(target.data_bytes, target.scale)} on {where}"
@@ -75,13 +75,13 @@ def _lead(prediction: Prediction) -> str:
         how = f"By the {prediction.model} formula's {prediction.form} form, with no interval,"
     return (
         f"{how} from {name or run.id}, which took {format_duration(run.seconds or 0)} for {size or 'its data '}"
-        f"on {format_count(profile.capacity.nodes, _node_noun(prediction))}"
+        f"on {format_count(profile.capacity.nodes, node_noun(prediction))}"
         f"{', and ' + format_count(others, 'more run') if others else ''}."
     )
 
 
 def _stages(prediction: Prediction) -> Table:
-    spans = prediction.estimate.stage_spans
+    spans = prediction.estimate.stage_spans or _end_to_end(prediction)
     ranked = sorted(range(len(prediction.stages)), key=lambda index: -(prediction.stages[index].seconds or 0))
     shown, hidden = (
         sorted(ranked[:_MOST_STAGES]),
@@ -101,25 +101,20 @@ def _stages(prediction: Prediction) -> Table:
             *added(stage.seconds or 0),
         )
 
-    rows = [
-        (*row(prediction.stages[index]), *([_bar(spans[index], prediction.seconds)] if spans else []))
-        for index in shown
-    ]
-    blank = ("",) if spans else ()
+    rows = [(*row(prediction.stages[index]), time_bar(*spans[index], prediction.seconds)) for index in shown]
     if hidden:
         tasks, seconds = sum(stage.tasks for stage in hidden), sum(stage.seconds or 0 for stage in hidden)
-        rows.append((format_count(len(hidden), "other stage"), f"{tasks:,}", "", "", *added(seconds), *blank))
+        rows.append((format_count(len(hidden), "other stage"), f"{tasks:,}", "", "", *added(seconds), ""))
     outside = prediction.seconds - sum(stage.seconds or 0 for stage in prediction.stages)
     if outside >= 0.05:
-        rows.append(("outside the tasks", "", "", "", *added(outside), *blank))
-    columns = ("stage", "tasks", "waves", "per task", "adds", "share", *(["timeline"] if spans else []))
+        rows.append(("outside the tasks", "", "", "", *added(outside), ""))
+    columns = ("stage", "tasks", "waves", "per task", "adds", "share", "timeline")
     return Table("Where the time goes", columns, tuple(rows))
 
 
-def _bar(span: tuple[float, float], seconds: float) -> str:
-    first = min(_BAR_WIDTH - 1, round(span[0] / seconds * _BAR_WIDTH))
-    last = min(_BAR_WIDTH, max(first + 1, round(span[1] / seconds * _BAR_WIDTH)))
-    return "·" * first + "█" * (last - first) + "·" * (_BAR_WIDTH - last)
+def _end_to_end(prediction: Prediction) -> tuple[tuple[float, float], ...]:
+    """A formula's stages run one after another."""
+    return tuple(pairwise(accumulate((stage.seconds or 0.0 for stage in prediction.stages), initial=0.0)))
 
 
 def _phases(prediction: Prediction) -> Table:
@@ -145,7 +140,7 @@ def assumptions(prediction: Prediction) -> tuple[tuple[str, str], ...]:
     is_spark, given = job.profile.run.engine == "spark", job.target
     size = f"{format_size(target.data_bytes)}, " if target.data_bytes else ""
     items = [("data", f"{size}{target.scale:,.4g} times the first log's")]
-    cluster = format_count(target.nodes, _node_noun(prediction))
+    cluster = format_count(target.nodes, node_noun(prediction))
     if job.stages:
         cluster += f" of {format_count(target.slots_per_node, 'slot')}, {target.slots:,} in all"
     if job.cluster.master_size >= job.cluster.map_size and not job.cluster.is_share:
@@ -180,7 +175,7 @@ def assumptions(prediction: Prediction) -> tuple[tuple[str, str], ...]:
 def _next_run(prediction: Prediction) -> Facts:
     run = prediction.next_run
     assert run is not None
-    what = f"{_data_text(run.data_bytes, run.scale)} on {format_count(run.nodes, _node_noun(prediction))}"
+    what = f"{_data_text(run.data_bytes, run.scale)} on {format_count(run.nodes, node_noun(prediction))}"
     cost = f"about {format_duration(run.seconds)}, {run.cost_share:.1%} of the target's node time"
     return Facts(
         "One more run would narrow the interval",

@@ -1,0 +1,27 @@
+"""How many predictions fall within each error."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from wavecast.render.charts import figure
+from wavecast.render.charts.figure import LOOKS, Chart, Key, Panel
+
+
+def error_curves(errors: Mapping[str, Sequence[float]], counted: str, note: str = "") -> Chart:
+    """A curve for each name, from its signed fractions. `counted` says what was predicted."""
+    percents = {name: np.sort(np.abs(each)) * 100 for name, each in errors.items() if len(each)}
+    reach = 50 if max(np.median(each) for each in percents.values()) < 40 else 100
+    limits = np.linspace(0, reach, 201)
+    traces, keys = [], []
+    for (name, each), look in zip(percents.items(), LOOKS, strict=False):
+        shares = np.searchsorted(each, limits, side="right") / len(each) * 100
+        texts = (
+            (name, f"{share:.0f}% within {limit:g}%") for limit, share in zip(limits, shares, strict=True)
+        )
+        traces.append(figure.scatter(limits, shares, look, "lines", **figure.hover(texts)))
+        keys.append(Key(name, look, "line"))
+    x = figure.axis("error, at most", range=[0, reach], ticksuffix="%")
+    y = figure.axis(f"share of {counted}", range=[-1, 102], ticksuffix="%")
+    note = f"The share of {counted} predicted within each error. Higher is better. {note}".strip()
+    return Chart("Error curves", note, [Panel(traces, x, y)], keys)

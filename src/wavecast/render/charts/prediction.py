@@ -1,0 +1,77 @@
+"""A prediction's charts, which are also a pilot's."""
+
+from collections.abc import Iterator
+
+from wavecast.models.table import MODELS
+from wavecast.prediction import Prediction
+from wavecast.render.charts import figure
+from wavecast.render.charts.figure import INK, LOOKS, Chart, Key, Panel
+from wavecast.render.charts.runs import runs_chart
+from wavecast.render.charts.sawtooth import sawtooth_charts
+from wavecast.render.charts.scaling import scaling_charts
+from wavecast.render.charts.spans import observed_spans, simulated_spans
+from wavecast.render.charts.timeline import timeline_chart
+from wavecast.render.summaries.prediction import interval_text, node_noun
+from wavecast.units import format_count, format_duration
+
+
+def charts(prediction: Prediction) -> Iterator[Chart]:
+    profile, timeline = prediction.job.profile, prediction.estimate.timeline
+    observed = observed_spans(profile.run) if profile.stages else None
+    if prediction.models:
+        yield _models(prediction)
+    if observed is not None:
+        noun = node_noun(prediction)
+
+        def title(what: str, tasks: int, nodes: int) -> str:
+            return f"{what}: {format_count(tasks, 'task')} on {format_count(nodes, noun)}"
+
+        runs = {title("Observed", profile.run.task_count, profile.capacity.nodes): observed}
+        note = f"The {prediction.model} formula schedules no tasks. The simulate model shows the target's."
+        if timeline is not None:
+            tasks = sum(stage.tasks for stage in prediction.stages)
+            runs[title("Predicted", tasks, prediction.target.nodes)] = simulated_spans(
+                timeline, prediction.seconds
+            )
+            note = "The predicted run is the median of those simulated."
+        yield timeline_chart("Task timeline", runs, note)
+    yield from scaling_charts(prediction)
+    if observed is not None:
+        yield from sawtooth_charts("Sawtooth per node, as observed", observed)
+    if len(profile.runs) > 1 or observed is None:
+        yield runs_chart("The runs that were given", {"": profile.runs})
+
+
+def _models(prediction: Prediction) -> Chart:
+    answers = list((prediction.models or {}).values())
+    longest = max(each.interval.high if each.interval else each.seconds for each in answers)
+    unit, unit_name = figure.time_unit(longest)
+    traces, keys = [], {}
+    for row, each in enumerate(answers):
+        kind, look = ("baseline", LOOKS[1]) if MODELS[each.model].is_baseline else ("model", LOOKS[0])
+        keys[kind] = Key(kind, look)
+        span = each.interval
+        bar = {
+            "type": "bar",
+            "orientation": "h",
+            "x": figure.numbers([each.seconds / unit]),
+            "y": [row],
+            "width": 0.6,
+            "marker": {"color": look.colour, "pattern": figure.fill(look)},
+            **figure.hover(
+                [(each.model, format_duration(each.seconds), interval_text(span) if span else "")]
+            ),
+        }
+        if span is not None:
+            above, below = (span.high - each.seconds) / unit, (each.seconds - span.low) / unit
+            bar["error_x"] = {"array": [above], "arrayminus": [below], "color": INK, "thickness": 1.5}
+        traces.append(bar)
+    ticks = {"tickvals": list(range(len(answers))), "ticktext": [each.model for each in answers]}
+    y = {**ticks, "range": [len(answers) - 0.5, -0.5], "showgrid": False, "ticklabelstandoff": 4}
+    panel = Panel(
+        traces, figure.axis(unit_name), y, height=60 + 28 * len(answers), layout={"barmode": "overlay"}
+    )
+    note = (
+        "Each bar is a model's time for the same target. A whisker is an interval, where the model gives one."
+    )
+    return Chart("Models side by side", note, [panel], list(keys.values()))

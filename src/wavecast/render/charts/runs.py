@@ -1,0 +1,56 @@
+"""Many runs of a job, as points: all that a run table has to show."""
+
+from collections.abc import Mapping, Sequence
+
+from wavecast.records import Run
+from wavecast.render.charts import figure
+from wavecast.render.charts.figure import LOOKS, Chart, Key, Panel, Spec
+from wavecast.render.summary import shorten
+from wavecast.units import format_count, format_duration, format_size
+
+_MOST_POINTS = 500
+_MOST_SERIES = 6
+
+
+def runs_chart(title: str, jobs: Mapping[str, Sequence[Run]], note: str = "") -> Chart:
+    """A panel for each job, under its name. The runs have a time and a node count."""
+    sizes = sorted({_rounded(run) for runs in jobs.values() for run in runs})
+    count = min(len(sizes), _MOST_SERIES)
+    classes = [
+        sizes[index * len(sizes) // count : (index + 1) * len(sizes) // count] for index in range(count)
+    ]
+    panels = []
+    for name, runs in jobs.items():
+        shown = figure.evenly(runs, _MOST_POINTS)
+        unit, unit_name = figure.time_unit(min(run.seconds or 0.0 for run in shown) * 4)
+        traces: list[Spec] = []
+        for members, look in zip(classes, LOOKS, strict=False):
+            own = [run for run in shown if members[0] <= _rounded(run) <= members[-1]]
+            x, y = [run.node_count for run in own], [(run.seconds or 0.0) / unit for run in own]
+            traces += (
+                [figure.scatter(x, y, look, "markers", **figure.hover(map(_described, own)))] if own else []
+            )
+        x_axis = figure.log_axis("nodes", (run.node_count for run in shown), whole=True)
+        y_axis = figure.log_axis(unit_name, ((run.seconds or 0.0) / unit for run in shown))
+        panels.append(Panel(traces, x_axis, y_axis, shorten(name, 50) if len(jobs) > 1 else ""))
+    keys = [Key(_size_range(each), look, "point") for each, look in zip(classes, LOOKS, strict=False)]
+    return Chart(title, f"A point is a run, marked by the size of its input. {note}".strip(), panels, keys)
+
+
+def _rounded(run: Run) -> float:
+    return float(f"{run.input_bytes or 0:.2g}")
+
+
+def _size_range(sizes: Sequence[float]) -> str:
+    ends = dict.fromkeys(format_size(size) if size else "unknown size" for size in (sizes[0], sizes[-1]))
+    return " to ".join(ends)
+
+
+def _described(run: Run) -> tuple[str, ...]:
+    size = f"{format_size(run.input_bytes)} on " if run.input_bytes else ""
+    return (
+        run.id,
+        size + format_count(run.node_count, "node"),
+        run.machine or "",
+        format_duration(run.seconds or 0),
+    )

@@ -1,0 +1,154 @@
+"""Task timelines: a bar for each task where they can be told apart, else how many ran at each moment."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from wavecast.records import Floats, Ints, Outcome
+from wavecast.render.charts import figure
+from wavecast.render.charts.figure import ALARM, LOOKS, Chart, Key, Look, Panel, Spec
+from wavecast.render.charts.spans import OTHER_STAGES, Spans, group_stages, lanes, running
+from wavecast.render.summary import shorten
+from wavecast.units import format_count, format_duration
+
+MOST_BARS = 2000
+_MOST_LANES = 130
+_MOMENTS = 400
+_COPY, _LOST = "copy, or wait for maps", "failed, killed or unfinished"
+
+
+@dataclass(frozen=True, eq=False)
+class _Series:
+    name: str
+    look: Look
+    rows: Ints
+    start: Floats
+    end: Floats
+
+
+def timeline_chart(title: str, runs: Mapping[str, Spans], note: str = "") -> Chart:
+    """A panel for each run, under its title. The last run's stages choose the legend."""
+    last = list(runs.values())[-1]
+    used = np.unique(last.stage)
+    groups = group_stages(
+        [last.stage_names[each] for each in used], last.seconds_by_stage()[used].tolist(), 6
+    )
+    names = [name for name in dict.fromkeys(groups.values()) if name != OTHER_STAGES]
+    looks = dict(zip(names, LOOKS, strict=False)) | {OTHER_STAGES: LOOKS[6], _COPY: LOOKS[4], _LOST: ALARM}
+    panels, shown, notes = [], set(), {}
+    for heading, spans in runs.items():
+        series = list(_series(spans, groups, looks))
+        shown |= {each.name for each in series}
+        lane = lanes(spans) if len(spans.start) <= MOST_BARS else None
+        if lane is not None and lane.max() < _MOST_LANES:
+            panels.append(_bars(heading, spans, series, lane))
+            notes["A bar is a task, and a row is a slot of the node beside it."] = None
+            if spans.weight.max() > 1:
+                notes["Some bars hold several tasks that run back to back."] = None
+        else:
+            panels.append(_areas(heading, spans, series))
+            notes["Where the tasks are too many to tell apart, the height is how many run at once."] = None
+    keys = [Key(shorten(name, 60), look) for name, look in looks.items() if name in shown]
+    return Chart(title, " ".join([*notes, note]).strip(), panels, keys)
+
+
+def _series(spans: Spans, groups: Mapping[str, str], looks: Mapping[str, Look]) -> Iterator[_Series]:
+    group = [groups.get(name, OTHER_STAGES) for name in spans.stage_names]
+    done = spans.outcome == Outcome.SUCCEEDED
+    for name, look in looks.items():
+        start, end = spans.copy_end, spans.end
+        if name == _LOST:
+            chosen, start = ~done, spans.start
+        elif name == _COPY:
+            chosen, start, end = done & (spans.copy_end > spans.start), spans.start, spans.copy_end
+        else:
+            chosen = done & np.array([each == name for each in group])[spans.stage]
+            if name == "copy":  # a copy pattern's own stage
+                continue
+        if len(rows := np.flatnonzero(chosen)):
+            yield _Series(name, look, rows, start[rows], end[rows])
+
+
+def _time_axis(spans: Spans) -> tuple[float, Spec]:
+    unit, name = figure.time_unit(spans.seconds)
+    limits = [min(0.0, float(spans.start.min())) / unit, (spans.seconds or 1.0) / unit]
+    return unit, figure.axis(f"{name} since launch", range=limits, showgrid=False, ticks="outside")
+
+
+def _bars(title: str, spans: Spans, series: list[_Series], lane: Ints) -> Panel:
+    unit, x = _time_axis(spans)
+    count = int(lane.max()) + 1
+    traces = []
+    for each in series:
+        # A white edge parts a task from the next, but would wipe out one that is a pixel wide.
+        wide = np.median(each.end - each.start) > 0.008 * spans.seconds and count <= 70
+        edge = {"color": "#fff", "width": 0.7} if wide else {"color": each.look.colour, "width": 0.3}
+        traces.append(
+            {
+                "type": "bar",
+                "orientation": "h",
+                "y": lane[each.rows].tolist(),
+                "base": figure.numbers(each.start / unit),
+                "x": figure.numbers((each.end - each.start) / unit),
+                "width": 0.92,
+                "marker": {"color": each.look.colour, "pattern": figure.fill(each.look), "line": edge},
+                **figure.hover(_described(spans, row) for row in each.rows.tolist()),
+            }
+        )
+    nodes = np.unique(spans.node).tolist()
+    named = nodes[:: -(-len(nodes) // 16)]
+    middles = [float(np.unique(lane[spans.node == node]).mean()) for node in named]
+    names = short_names([spans.node_names[node] for node in named])
+    y = figure.axis("node", tickvals=middles, ticktext=names, showgrid=False)
+    spare = max(0.0, (4 - count) / 2)
+    y["range"] = [count - 0.4 + spare, -0.6 - spare]
+    return Panel(traces, x, y, title, layout={"barmode": "overlay"})
+
+
+def short_names(names: list[str]) -> list[str]:
+    """Ticks for nodes: without their domain or port where that keeps them apart, and cut from the front."""
+    hosts = [name.split(":")[0] for name in names]
+    firsts = [host if host.replace(".", "").isdecimal() else host.split(".")[0] for host in hosts]
+    ports = [first + name[len(host) :] for first, host, name in zip(firsts, hosts, names, strict=True)]
+    short = next((each for each in (firsts, ports) if len(set(each)) == len(names)), names)
+    return [figure.label(name if len(name) <= 12 else "…" + name[-11:]) for name in short]
+
+
+def _described(spans: Spans, row: int) -> tuple[str, ...]:
+    start, copy_end, end, weight = spans.start[row], spans.copy_end[row], spans.end[row], spans.weight[row]
+    outcome = Outcome(spans.outcome[row])
+    return (
+        spans.stage_names[spans.stage[row]],
+        f"node {spans.node_names[spans.node[row]]}",
+        f"{format_duration(end - start)}, from {format_duration(start)}",
+        f"{format_duration(copy_end - start)} of it to copy or wait" if copy_end > start else "",
+        format_count(weight, "task") if weight > 1 else "",
+        "" if outcome == Outcome.SUCCEEDED else outcome.name.lower(),
+    )
+
+
+def _areas(title: str, spans: Spans, series: list[_Series]) -> Panel:
+    unit, x = _time_axis(spans)
+    edges = np.linspace(x["range"][0] * unit, x["range"][1] * unit, _MOMENTS + 1)
+    moments = (edges[:-1] + edges[1:]) / 2
+    traces = []
+    for each in series:
+        level = running(each.start, each.end, edges).round(3)
+        texts = (
+            (each.name, f"{tasks:,.1f} running at {format_duration(moment)}")
+            for moment, tasks in zip(moments, level, strict=True)
+        )
+        traces.append(
+            figure.scatter(
+                moments / unit,
+                level,
+                each.look,
+                "none",
+                stackgroup="tasks",
+                fillcolor=each.look.colour,
+                fillpattern=figure.fill(each.look),
+                **figure.hover(texts),
+            )
+        )
+    return Panel(traces, x, figure.axis("tasks running", rangemode="tozero", tickformat=",~r"), title)
