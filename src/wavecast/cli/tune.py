@@ -1,0 +1,36 @@
+"""`wavecast tune`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from wavecast.cli import options
+from wavecast.cli.output import emit, progress_bar
+from wavecast.cli.target_options import takes_target
+from wavecast.target import TargetOptions
+
+
+@takes_target()
+def command(
+    logs: options.LogsArgument,
+    target: TargetOptions,
+    minimize: Annotated[str, Option(metavar="time|cost|energy", help="What to save.")] = "time",
+    level: options.Level = 0.9,
+    seed: options.Seed = 0,
+    job: options.Job = None,
+    pool: options.Pool = False,
+    as_json: options.Json = False,
+    html: options.Html = None,
+    csv: options.Csv = None,
+) -> None:
+    """Which settings make this job faster or cheaper?
+
+    A setting that you give, such as --reducers, is held.
+    """
+    from wavecast.tuning import tune
+
+    with progress_bar() as progress:
+        tuning = tune(
+            logs, minimize=minimize, level=level, seed=seed, job=job, pool=pool, progress=progress, **target
+        )
+    emit(tuning, as_json=as_json, html=html, csv=csv)
