@@ -1,0 +1,139 @@
+"""A workflow's prediction in words."""
+
+from wavecast.render.summaries.prediction import interval_text, options_text
+from wavecast.render.summary import Facts, Paste, Summary, Table, shorten, time_bar
+from wavecast.units import format_count, format_duration, format_size
+from wavecast.workflows.result import JobSpan, Workflow
+
+_SHARING = {
+    "fifo": "FIFO: a free slot goes to the job that was submitted first",
+    "fair": "fair: a free slot goes to the job furthest below its share",
+    "capacity": "capacity: a free slot goes to the queue furthest below its share",
+}
+_NEIGHBOURS = 3
+_OFF_THE_PATH = "░"
+
+
+def summarise(workflow: Workflow) -> Summary:
+    blocks: list[Facts | Table | Paste] = [_jobs(workflow), _result(workflow)]
+    if len(workflow.options) > 1:
+        blocks.append(_sizes(workflow))
+    blocks.append(_assumed(workflow))
+    if any(job.settings for job in workflow.jobs):
+        blocks.append(_settings(workflow))
+    return Summary(_headline(workflow), _lead(workflow), tuple(blocks), workflow.warnings)
+
+
+def nodes_text(workflow: Workflow, nodes: int) -> str:
+    return format_count(nodes, node_noun(workflow))
+
+
+def node_noun(workflow: Workflow) -> str:
+    return "executor" if {job.engine for job in workflow.jobs} - {None} == {"spark"} else "node"
+
+
+def _headline(workflow: Workflow) -> str:
+    where, jobs = nodes_text(workflow, workflow.nodes), format_count(len(workflow.jobs), "job")
+    time = format_duration(workflow.seconds)
+    likely = f"{workflow.interval.level * 100:g}% likely {interval_text(workflow.interval)}"
+    if workflow.deadline_seconds is None:
+        return f"About {time} for {jobs} on {where}: {likely}."
+    deadline = f"the deadline of {format_duration(workflow.deadline_seconds)}"
+    if not workflow.options:
+        verdict = "is met" if workflow.feasible else "may be missed"
+        return f"On {where}, {deadline} {verdict}: about {time} for {jobs}, {likely}."
+    if workflow.feasible:
+        return f"It takes {where} to meet {deadline}: about {time} for {jobs}, {likely}."
+    return (
+        f"No size up to {nodes_text(workflow, workflow.options[-1].nodes)} meets {deadline}. The nearest is "
+        f"{where}: about {time}, {likely}."
+    )
+
+
+def _lead(workflow: Workflow) -> str:
+    lead = "From the first submission to the last finish, with each job's start-up and the gaps between jobs."
+    if workflow.feasible is not False:
+        return lead
+    path = [job for job in workflow.jobs if job.critical]
+    fixed = sum(job.gap_seconds + (job.startup_seconds if job.engine else job.alone_seconds) for job in path)
+    longest = max(path, key=lambda job: job.end - job.start)
+    return (
+        f"The top of the interval must meet the deadline. Of the critical path, {format_duration(fixed)} is "
+        "gaps, start-ups and fixed steps, which no node shortens. Its longest job "
+        f"is {shorten(longest.name, 40)}, at {format_duration(longest.end - longest.start)}."
+    )
+
+
+def _jobs(workflow: Workflow) -> Table:
+    delay = ("delayed",) if any(job.delay_seconds for job in workflow.jobs) else ()
+
+    def row(job: JobSpan) -> tuple[str, ...]:
+        bar = time_bar(job.start, job.end, workflow.seconds)
+        return (
+            shorten(job.name, 24),
+            format_size(job.data_bytes) if job.data_bytes else f"{job.scale:,.4g}×" if job.scale else "",
+            *map(format_duration, (job.start, job.end, job.end - job.start)),
+            *([format_duration(job.delay_seconds) if job.delay_seconds else ""] if delay else []),
+            f"{job.speedup:.2f}",
+            bar if job.critical else bar.replace("█", _OFF_THE_PATH),
+        )
+
+    return Table(
+        "Jobs",
+        ("job", "input", "start", "end", "takes", *delay, "speed-up", "timeline"),
+        tuple(map(row, workflow.jobs)),
+        note="Solid bars are on the critical path." + " Delayed is the time lost to other jobs." * len(delay),
+    )
+
+
+def _result(workflow: Workflow) -> Facts:
+    baseline = nodes_text(workflow, workflow.baseline_nodes)
+    return Facts(
+        "The whole workflow",
+        (
+            ("critical path", " → ".join(shorten(name, 40) for name in workflow.critical_path)),
+            ("combined speed-up", f"{workflow.speedup:.2f} against the same data on the logs' {baseline}"),
+            ("from the first launch", format_duration(workflow.seconds_from_launch)),
+        ),
+    )
+
+
+def _sizes(workflow: Workflow) -> Table:
+    at = [size.nodes for size in workflow.options].index(workflow.nodes)
+    rows = tuple(
+        (
+            f"{size.nodes:,}",
+            format_duration(size.seconds),
+            interval_text(size.interval),
+            "yes" if size.meets_deadline else "no",
+        )
+        for size in workflow.options[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS + 1]
+    )
+    note = f"Of {format_count(len(workflow.options), 'size')} simulated. JSON has them all, under options."
+    return Table("Sizes nearby", (node_noun(workflow) + "s", "time", "interval", "meets"), rows, 0, note)
+
+
+def _assumed(workflow: Workflow) -> Facts:
+    cluster = f"{nodes_text(workflow, workflow.nodes)} of {format_count(workflow.slots_per_node, 'slot')}"
+    items = [
+        ("scale", f"{workflow.scale:,.4g}"),
+        ("cluster", cluster),
+        ("sharing", _SHARING[workflow.scheduler]),
+    ]
+    if workflow.queues:
+        whole = sum(workflow.queues.values())
+        items.append(
+            ("queues", ", ".join(f"{name} {share / whole:.0%}" for name, share in workflow.queues.items()))
+        )
+    return Facts("Assumed", tuple(items))
+
+
+def _settings(workflow: Workflow) -> Paste:
+    """Jobs with the same options share a line."""
+    names: dict[str, list[str]] = {}
+    for job in workflow.jobs:
+        if job.settings:
+            names.setdefault(options_text(job.settings), []).append(shorten(job.name, 40))
+    if len(names) == 1 and all(job.settings for job in workflow.jobs if job.engine):
+        return Paste("Run each job with", next(iter(names)))
+    return Paste("Run the jobs with", "\n".join(f"{text}  # {', '.join(of)}" for text, of in names.items()))

@@ -1,0 +1,33 @@
+"""What `workflow --from-logs` wrote."""
+
+import shlex
+
+from wavecast.render.summary import Facts, Paste, Summary, Table, shorten, time_bar
+from wavecast.units import format_count, format_duration
+from wavecast.workflows.result import WorkflowDraft
+
+
+def summarise(draft: WorkflowDraft) -> Summary:
+    rows = tuple(
+        (
+            shorten(job.name, 24),
+            shorten(", ".join(job.after), 30),
+            *map(format_duration, (job.gap_seconds, job.start, job.end)),
+            time_bar(job.start, job.end, draft.seconds),
+        )
+        for job in draft.jobs
+    )
+    blocks: list[Facts | Table | Paste] = [
+        Table("Jobs, as measured", ("job", "after", "gap", "start", "end", "timeline"), rows, text_columns=2)
+    ]
+    if draft.no_log:
+        blocks.append(Facts("Not in the workflow", (("no log", ", ".join(draft.no_log)),)))
+    file = shlex.quote(f"./{draft.file}" if draft.file.startswith("-") else draft.file)
+    blocks.append(Paste("Predict it with", f"wavecast workflow {file} --scale 10 --nodes {2 * draft.nodes}"))
+    return Summary(
+        f"Wrote {draft.file}, with {format_count(len(draft.jobs), 'job')}.",
+        f"The logs span {format_duration(draft.seconds)} on {format_count(draft.nodes, 'node')}, from the "
+        "first submission to the last finish.",
+        tuple(blocks),
+        draft.warnings,
+    )
