@@ -47,7 +47,7 @@ class _Floor:
 
 
 class Curve:
-    """Sizes are nodes, or slots on a shared cluster. They run from `first`, the least with room, to `last`."""
+    """Sizes are nodes, or slots on a shared cluster, from `first`, the least with room, to `last`."""
 
     def __init__(
         self, hardware: Hardware, question: Question, first: int, last: int, progress: Progress = silent

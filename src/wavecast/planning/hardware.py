@@ -51,7 +51,7 @@ def hardware_on_offer(
                 "--meter measures the machines that the log ran on. Name their type with --from-machine."
             )
         found = calibrate(meter, profile.run, home.cores or logged_cores(profile))
-        home = machines[home.name] = replace(home, watts_by_load=found.watts_by_load)
+        home = machines[home.name] = replace(home, watts_by_load=found.watts_by_load, is_metered=True)
         warnings = found.warnings
 
     tabled = {} if home is None or home.name is None else _runs_by_type(profile)

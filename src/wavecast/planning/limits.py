@@ -39,7 +39,7 @@ def _causes(curve: Curve, size: int, prediction: Prediction) -> Iterator[tuple[f
     """Each with the seconds that it accounts for."""
     unit = unit_of(prediction, shared=curve.question.shared)
     startup = curve.question.startup_seconds + (prediction.startup_seconds or 0.0)
-    message = f"Start-up takes {format_duration(startup)} before the job is launched. Use a cluster that is already running."
+    message = f"Start-up takes {format_duration(startup)}. Use a cluster that is already running."
     if not curve.question.startup_seconds:
         message = (
             f"The log waited {format_duration(startup)} from submit to launch. Submit to an emptier queue."

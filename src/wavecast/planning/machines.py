@@ -47,6 +47,7 @@ class Machine:
     billing_minimum_seconds: float = 0.0
     watts_by_load: tuple[tuple[float, float], ...] = ()
     """From load 0 to load 1, with straight lines between."""
+    is_metered: bool = False
     pue: float = 1.0
     co2_grams_per_kwh: float | None = None
     logs: tuple[str, ...] = ()

@@ -28,7 +28,7 @@ def with_speedups(curve: Curve) -> dict[int, PlanOption]:
 
 
 def worth(curve: Curve, size: int) -> float:
-    """Least where nodes stop paying. A minimum over all sizes is not caught by one flat step of a staircase."""
+    """Least where nodes stop paying. A minimum over all sizes is not fooled by one flat step."""
     return float(curve.option(size).seconds * size ** -math.log2(1 - LEAST_SAVING))
 
 
@@ -65,7 +65,7 @@ def _serial_seconds(curve: Curve) -> float:
             for stage in stages
         )
         return seconds - sum(max(0.0, each) for each in divisible)
-    # Where tasks shrink with the cluster, or none are known, T = serial + parallel / n is laid through two sizes.
+    # Tasks shrink with the cluster, or none are known: lay T = serial + parallel / n through two sizes.
     smaller = max((other for other in curve.options if other <= size / 2), default=curve.first)
     if size < curve.last or smaller == size:
         return seconds

@@ -1,0 +1,65 @@
+"""`wavecast plan`."""
+
+from typing import Annotated, Any
+
+from typer import Exit, Option
+
+from wavecast.cli import options
+from wavecast.cli.machine_options import takes_machine
+from wavecast.cli.output import emit, progress_bar
+from wavecast.cli.target_options import takes_target
+from wavecast.target import TargetOptions
+
+_GOALS = (
+    "nodes (the default), slots (on a shared cluster), cost, energy, or time (the default with --budget)."
+)
+
+
+@takes_target()
+@takes_machine
+def command(
+    logs: options.LogsArgument,
+    *,
+    deadline: Annotated[
+        str | None, Option(metavar="D", help="The time allowed, such as 45m or 1h30m.")
+    ] = None,
+    budget: Annotated[float | None, Option(metavar="X", help="The most that the run may cost.")] = None,
+    startup: Annotated[
+        str | None, Option(metavar="D", help="The time that the cluster takes to start. It is billed too.")
+    ] = None,
+    max_nodes: Annotated[int, Option(metavar="N", help="The largest cluster to consider.")] = 1024,
+    minimize: Annotated[str | None, Option(metavar="GOAL", help=_GOALS)] = None,
+    target: TargetOptions,
+    described: dict[str, Any],
+    level: options.Level = 0.9,
+    seed: options.Seed = 0,
+    job: options.Job = None,
+    pool: options.Pool = False,
+    as_json: options.Json = False,
+    html: options.Html = None,
+    csv: options.Csv = None,
+) -> None:
+    """What is just enough hardware? Without a deadline: the whole curve.
+
+    --nodes asks about that one size, and --slots about shares of a cluster up to that one.
+    """
+    from wavecast.planning.planner import plan
+
+    with progress_bar() as progress:
+        answer = plan(
+            logs,
+            deadline=deadline,
+            budget=budget,
+            startup=startup,
+            max_nodes=max_nodes,
+            minimize=minimize,
+            level=level,
+            seed=seed,
+            job=job,
+            pool=pool,
+            progress=progress,
+            **{**target, **described},
+        )
+    emit(answer, as_json=as_json, html=html, csv=csv)
+    if not answer.feasible:
+        raise Exit(1)
