@@ -170,3 +170,11 @@ def test_two_jobs_under_fifo_fair_and_capacity_shares(queues, shares, ends):
 def test_a_task_that_fits_no_node_is_an_error():
     with pytest.raises(InputError, match="No node has room for a task of stage big"):
         play(stage([1], "big", size=2))
+
+
+def test_reducers_of_two_jobs_that_wait_for_ever_are_an_error_too():
+    early = {"slowstart": 0.0, "backup_seconds": [1]}
+    stages = [stage([10] * 4, "map", most_running=1), stage([1], parents=(0,), **early)]
+    stages += [stage([10] * 4, "map", most_running=1, job=1), stage([1], parents=(2,), job=1, **early)]
+    with pytest.raises(InputError, match="No node has room"):
+        play(*stages, room=2, job_queues=(0, 1), queue_shares=(1, 1))

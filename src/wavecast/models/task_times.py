@@ -42,6 +42,8 @@ class TaskTimes:
     spill_from_size: float
     spill_seconds: float
     """For each unit of size beyond `spill_from_size`."""
+    profiled_size: float = 1.0
+    """The factor on task size whose effect a platform profile gives, in place of the laws."""
 
     def work(self, at: Conditions) -> Floats:
         seconds = self.work_law.seconds(at) * self.work_factor
@@ -87,11 +89,11 @@ def task_times(job: ScaledJob, stage: ScaledStage, *, bundle: bool = False) -> T
         if copy_law is not None:
             slower = copy_law.variable_seconds * limits.latency_factor
             copy_law = replace(copy_law, crowding=0.0, variable_seconds=slower)
-    work_factor = copy_factor = 1.0
+    work_factor = copy_factor = profiled_size = 1.0
     if job.target.platform is not None and stage.kind != "spark":
         from wavecast.models.phases import task_ratios
 
-        work_factor, copy_factor = task_ratios(job, stage)
+        (work_factor, copy_factor), profiled_size = task_ratios(job, stage), stage.size
         # The platform's ratios stand in for the laws' own response to size.
         same, grown = (
             Conditions(np.array(size), np.zeros(1), np.ones(1), np.ones(1)) for size in (1.0, stage.size)
@@ -113,6 +115,7 @@ def task_times(job: ScaledJob, stage: ScaledStage, *, bundle: bool = False) -> T
         fetch,
         loading,
         *spilling(job, stage),
+        profiled_size,
     )
 
 

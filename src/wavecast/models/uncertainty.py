@@ -26,6 +26,8 @@ _RERUN = 0.04
 _PER_DATA = 0.04
 _PER_NODES = 0.03
 """These two multiply the logarithm of the ratio to the nearest log."""
+_PER_PROFILED_SIZE = 0.08
+"""Times the logarithm of a change in task size that a platform profile prices."""
 _PER_FETCH_WAIT = 0.7
 _UNMEASURED_MACHINE = 0.2
 _CACHE_MISS = 0.45
@@ -96,10 +98,11 @@ def thinned(times: TaskTimes) -> TaskTimes:
 def law_spread(times: TaskTimes) -> float:
     times = thinned(times)
     work, copy = times.work(times.at).sum(), times.copy(times.at)
-    if copy is None or times.copy_law is None:
-        return times.work_law.spread(times.at)
-    parts = work * times.work_law.spread(times.at), copy.sum() * times.copy_law.spread(times.at)
-    return float(math.hypot(*parts) / (work + copy.sum()))
+    at = replace(times.at, size=times.at.size / times.profiled_size)
+    spread = times.work_law.spread(at)
+    if copy is not None and times.copy_law is not None:
+        spread = math.hypot(work * spread, copy.sum() * times.copy_law.spread(at)) / (work + copy.sum())
+    return math.hypot(spread, _PER_PROFILED_SIZE * math.log(times.profiled_size))
 
 
 def crowding_spread(job: ScaledJob, times: TaskTimes) -> float:

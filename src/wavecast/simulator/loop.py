@@ -285,14 +285,15 @@ def _end_task(s: State, index: int, backup_won: bool) -> None:
 def _speculate(s: State, index: int) -> None:
     """Back up the task that ends last, if that is later than a fresh attempt would."""
     stage, world = s.stages[index], s.world[0]
-    slowest, latest = -1, world.now + stage.typical
+    slowest, latest, moving = -1, world.now + stage.typical, world.copies > 0
     for at in range(world.events):
         event = s.events[at]
+        moving |= event.code & 7 != SPECULATE
         if event.code & 7 == TASK_END and event.time > latest:
             task = s.tasks[event.code >> 3]
             if task.stage == index and task.backup_node < 0:
                 slowest, latest = event.code >> 3, event.time
-    if slowest < 0 and (stage.fed or not world.events):
+    if slowest < 0 and (stage.fed or not moving):
         return
     wait = max(SPECULATION_SECONDS, stage.typical / 100)
     if (
