@@ -25,7 +25,7 @@ def checked(table: Mapping[str, Any], keys: Mapping[str, Check], hint: str = "")
             remedy = suggestion(key, keys) if key == "job" or not misplaced else misplaced
             raise InputError(f"the key {typed!r} is not known here. {remedy}")
         if key in values:
-            raise InputError(f"the key {key!r} is given twice. Keep one.")
+            raise InputError(f"the key {key!r} is given twice, in two spellings. Spell it one way.")
         values[key] = keys[key](value, key)
     return values
 

@@ -97,7 +97,8 @@ def play(
     except InputError as error:
         raise NoRoomError(
             f"{spec.source}: the jobs block each other on {len(cluster.capacity):,} nodes, since their "
-            "masters and waiting reducers leave no room for a task. Give more nodes, or a lower `master_share`."
+            "masters and waiting reducers leave no room for a task. Give more nodes, or a lower "
+            "`master_share`."
         ) from error
     return Played(ends[:, firsts], ends[:, np.add(firsts, 2)], ends[:, lasts], solos)
 

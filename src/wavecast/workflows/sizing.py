@@ -1,8 +1,8 @@
 """The fewest nodes at which the top of the interval meets a deadline.
 
-Time is a staircase in the node count and may rise again, so nothing is bisected for a crossing. A range
-of sizes is passed over only if its largest misses the deadline by more than the range is wide: taking nodes
-away does not speed a workflow up by more than their share. Every other size is simulated.
+Time is a staircase in the node count and may rise again, so a falling curve is not assumed. A range of sizes
+is passed over only if both its ends miss the deadline by more than the range is wide: taking nodes away does
+not speed a workflow up by more than their share. Every other size is simulated.
 """
 
 import math
@@ -50,7 +50,8 @@ def fewest_nodes(high_seconds: Callable[[int], float], deadline_seconds: float, 
         high = high_seconds(large)
         if large == small + 1:
             return large if high <= deadline_seconds else None
-        if math.isfinite(high) and high * (small + 1) / large > deadline_seconds * _CHANCE:
+        least = min(high, high_seconds(small)) * (small + 1) / large
+        if math.isfinite(high) and least > deadline_seconds * _CHANCE:
             return None
         middle = (small + large) // 2
         return between(small, middle) or between(middle, large)

@@ -35,27 +35,33 @@ def _spans(workflow: Workflow) -> Chart:
             (at, j.start, j.launch) for at, j in rows if j.launch > j.start
         ],
     }
-    low, high, edges = interval.low / unit, interval.high / unit, (-0.6, len(jobs) - 0.4)
-    traces = [figure.band([low, high], [edges[0]] * 2, [edges[1]] * 2, LOOKS[4])]
+    named = figure.evenly(rows, _MOST_LABELS)
+    pitch = len(jobs) / len(named)
+    last = len(jobs) - 1 + pitch
+    ends, edges = [interval.low / unit, interval.high / unit], (-0.6 * pitch, last + 0.6 * pitch)
+    finish = figure.hover([(format_duration(workflow.seconds), interval_text(interval))])
+    traces = [
+        figure.band(ends, [last - 0.32 * pitch] * 2, [last + 0.32 * pitch] * 2, LOOKS[0]),
+        figure.scatter([workflow.seconds / unit], [last], _CHOSEN, "markers", **finish),
+    ]
     traces += [_bars(jobs, spans, key.look, unit) for key, spans in series.items() if spans]
     keys = [key for key, spans in series.items() if spans]
     if links := _links(jobs, unit):
         traces.append(links)
         keys.append(Key("waits for", GUIDE, "line"))
-    keys.append(Key(f"{interval.level * 100:g}% interval of the finish", LOOKS[4], "band"))
+    keys.append(Key(f"{interval.level * 100:g}% interval", LOOKS[0], "band"))
     shapes = [figure.rule("x", deadline / unit, ALARM)] if deadline else []
     keys += [Key("deadline", ALARM, "line")] * len(shapes)
-    named = figure.evenly(rows, _MOST_LABELS)
     y = {
         "range": edges[::-1],
-        "tickvals": [at for at, _ in named],
-        "ticktext": [figure.label(job.name, 18) for _, job in named],
+        "tickvals": [*(at for at, _ in named), last],
+        "ticktext": [*(figure.label(job.name, 18) for _, job in named), "<i>finish</i>"],
         "showgrid": False,
     }
     x = figure.axis(unit_name, range=[0, 1.02 * reach / unit])
     layout = {"barmode": "overlay", "shapes": shapes}
     note = "A job's bar includes the time that it waits for slots. The critical path ends with the last job."
-    return Chart("Job spans", note, [Panel(traces, x, y, "", 90 + _ROW_PIXELS * len(named), layout)], keys)
+    return Chart("Job spans", note, [Panel(traces, x, y, "", 110 + _ROW_PIXELS * len(named), layout)], keys)
 
 
 def _bars(

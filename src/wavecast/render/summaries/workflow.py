@@ -11,7 +11,6 @@ _SHARING = {
     "capacity": "capacity: a free slot goes to the queue furthest below its share",
 }
 _NEIGHBOURS = 3
-_OFF_THE_PATH = "░"
 
 
 def summarise(workflow: Workflow) -> Summary:
@@ -54,12 +53,17 @@ def _lead(workflow: Workflow) -> str:
     lead = "From the first submission to the last finish, with each job's start-up and the gaps between jobs."
     if workflow.feasible is not False:
         return lead
+    if workflow.seconds <= (workflow.deadline_seconds or 0):
+        return (
+            "The predicted time meets the deadline, but the top of the interval must. Logs of runs nearer to "
+            "this size would narrow the interval."
+        )
     path = [job for job in workflow.jobs if job.critical]
     fixed = sum(job.gap_seconds + (job.startup_seconds if job.engine else job.alone_seconds) for job in path)
     longest = max(path, key=lambda job: job.end - job.start)
     return (
-        f"The top of the interval must meet the deadline. Of the critical path, {format_duration(fixed)} is "
-        "gaps, start-ups and fixed steps, which no node shortens. Its longest job "
+        f"Of the critical path, {format_duration(fixed)} is gaps, start-ups and fixed steps, which no node "
+        "shortens. Its longest job "
         f"is {shorten(longest.name, 40)}, at {format_duration(longest.end - longest.start)}."
     )
 
@@ -68,21 +72,21 @@ def _jobs(workflow: Workflow) -> Table:
     delay = ("delayed",) if any(job.delay_seconds for job in workflow.jobs) else ()
 
     def row(job: JobSpan) -> tuple[str, ...]:
-        bar = time_bar(job.start, job.end, workflow.seconds)
         return (
             shorten(job.name, 24),
             format_size(job.data_bytes) if job.data_bytes else f"{job.scale:,.4g}×" if job.scale else "",
             *map(format_duration, (job.start, job.end, job.end - job.start)),
             *([format_duration(job.delay_seconds) if job.delay_seconds else ""] if delay else []),
             f"{job.speedup:.2f}",
-            bar if job.critical else bar.replace("█", _OFF_THE_PATH),
+            "yes" if job.critical else "",
+            time_bar(job.start, job.end, workflow.seconds),
         )
 
     return Table(
         "Jobs",
-        ("job", "input", "start", "end", "takes", *delay, "speed-up", "timeline"),
+        ("job", "input", "start", "end", "takes", *delay, "speed-up", "critical", "timeline"),
         tuple(map(row, workflow.jobs)),
-        note="Solid bars are on the critical path." + " Delayed is the time lost to other jobs." * len(delay),
+        note="Delayed is the time lost to other jobs. A speed-up is that of the job alone." * len(delay),
     )
 
 
