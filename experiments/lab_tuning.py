@@ -2,9 +2,9 @@
 
     python experiments/lab_tuning.py [starts|terasort|wordcount]...
 
-`starts` runs each job once from each start, in 3 minutes. A job's part takes about 9: it runs each start again,
-gives `tune` that one log and the platform profile, and then runs the grid with the tuned settings in between, so
-that a slow spell of the machine hits both. What is already there is kept. `tuning.py` computes the figures.
+`starts` runs each job once from each start, in 3 minutes. A job's part takes about 9. It runs each start
+again, gives `tune` that one log and the platform profile, and then runs the grid with the tuned settings in
+between, so that a slow spell of the machine hits both. What is already there is kept. `tuning.py` scores it.
 """
 
 import json

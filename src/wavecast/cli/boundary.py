@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from wavecast.cli.options import Job, Json, Pool
+from wavecast.cli.options import Csv, Html, Job, Json, Pool
 from wavecast.cli.output import emit
 from wavecast.errors import InputError
 
@@ -41,6 +41,8 @@ def command(
     job: Job = None,
     pool: Pool = False,
     as_json: Json = False,
+    html: Html = None,
+    csv: Csv = None,
 ) -> None:
     """Does the copy hit a bottleneck between these sizes, or on this hardware?"""
     from wavecast.bottleneck import boundary, boundary_from_hardware
@@ -66,4 +68,4 @@ def command(
         if any(output.is_file() and Path(log).is_file() and output.samefile(log) for log in logs or ()):
             raise InputError(f"{output}: this is one of the logs. Name another file to write.")
         result.save(output)
-    emit(result, as_json=as_json)
+    emit(result, as_json=as_json, html=html, csv=csv)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from wavecast.cli.options import Html, Json, Level, Seed
+from wavecast.cli.options import Csv, Html, Json, Level, Seed
 from wavecast.cli.output import emit, progress_bar
 from wavecast.cli.target_options import takes_target
 
@@ -58,6 +58,7 @@ def command(
     level: Level = 0.9,
     seed: Seed = 0,
     html: Html = None,
+    csv: Csv = None,
     as_json: Json = False,
 ) -> None:
     """Run my job on a sample, with the empty jobs, and predict."""
@@ -96,7 +97,7 @@ def command(
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
-    emit(result, as_json=as_json, html=html)
+    emit(result, as_json=as_json, html=html, csv=csv)
 
 
 def _endings() -> list[signal.Signals]:

@@ -5,15 +5,19 @@ from typing import Annotated
 from typer import Option
 
 from wavecast.cli import options
+from wavecast.cli.machine_options import takes_machine
 from wavecast.cli.output import emit, progress_bar
 from wavecast.cli.target_options import takes_target
+from wavecast.planning.machines import MachineOptions
 from wavecast.target import TargetOptions
 
 
 @takes_target()
+@takes_machine
 def command(
     logs: options.LogsArgument,
     target: TargetOptions,
+    described: MachineOptions,
     minimize: Annotated[str, Option(metavar="time|cost|energy", help="What to save.")] = "time",
     level: options.Level = 0.9,
     seed: options.Seed = 0,
@@ -31,6 +35,14 @@ def command(
 
     with progress_bar() as progress:
         tuning = tune(
-            logs, minimize=minimize, level=level, seed=seed, job=job, pool=pool, progress=progress, **target
+            logs,
+            minimize=minimize,
+            level=level,
+            seed=seed,
+            job=job,
+            pool=pool,
+            progress=progress,
+            **target,
+            **described,
         )
     emit(tuning, as_json=as_json, html=html, csv=csv)

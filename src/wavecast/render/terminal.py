@@ -1,14 +1,17 @@
 """Summaries on a terminal. Text from a log is never read as markup or as an escape sequence."""
 
+import codecs
 import io
 import os
 import sys
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import IO
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.measure import Measurement
 from rich.padding import Padding
 from rich.table import Table as Grid
 from rich.text import Text
@@ -18,6 +21,7 @@ from wavecast.render.summary import Facts, Paste, Summary, Table
 from wavecast.results import Notice, Result
 
 _PIPED_WIDTH = 120
+_ASCII = dict(zip("█·─…×–−≤±÷", "#.-~x--<~/", strict=True))
 
 
 def printable(text: str) -> str:
@@ -41,11 +45,20 @@ def console_on(stream: IO[str]) -> Console:
 def show(result: Result) -> None:
     """The answer goes to standard output, and its warnings to standard error."""
     summary = summarise(result)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        codecs.register_error("wavecast", _in_ascii)
+        sys.stdout.reconfigure(errors="wavecast")
     if sys.stdout.isatty():
         _print_summary(console_on(sys.stdout), summary)
     else:
         print(_text(replace(summary, warnings=())), flush=True)
     print_warnings(console_on(sys.stderr), summary.warnings)
+
+
+def _in_ascii(error: UnicodeError) -> tuple[str, int]:
+    """What to print for characters that the output's encoding lacks."""
+    assert isinstance(error, UnicodeEncodeError)
+    return "".join(_ASCII.get(each, "?") for each in error.object[error.start : error.end]), error.end
 
 
 def as_text(result: Result) -> str:
@@ -101,5 +114,22 @@ def _table(table: Table) -> Grid:
         side = "left" if index < table.text_columns else "right"
         grid.add_column(Text(printable(title)), justify=side, overflow="fold")  # type: ignore[arg-type]
     for row in table.rows:
-        grid.add_row(*(Text(printable(cell)) for cell in row))
+        grid.add_row(
+            *(_Bar(cell) if cell and not cell.strip("·█") else Text(printable(cell)) for cell in row)
+        )
     return grid
+
+
+@dataclass(frozen=True)
+class _Bar:
+    """A cell of a timeline. In a narrow terminal it shrinks, where text would wrap."""
+
+    marks: str
+
+    def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
+        return Measurement(1, len(self.marks))
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        width = min(len(self.marks), options.max_width)
+        cuts = [step * len(self.marks) // width for step in range(width + 1)]
+        yield Text("".join("█" if "█" in self.marks[first:last] else "·" for first, last in pairwise(cuts)))

@@ -9,9 +9,8 @@ from wavecast.results import Notice
 from wavecast.tuning.knobs import GIVEN, Held, Knob, Option, is_given, settings_of
 from wavecast.tuning.mapreduce_memory import buffer_fills_of
 from wavecast.tuning.wording import task_change
-from wavecast.units import format_count
 
-NEEDS_PROFILE = "It needs a platform profile: run `wavecast bench`, then give --platform."
+NEEDS_PROFILE = "It needs a platform profile."
 _MOST_SORT_MB = 2047
 _ROOM_FOR_UNEVEN_MAPS = 1.1
 _MERGE_FACTORS = (10, 25, 50, 100)
@@ -48,8 +47,8 @@ def sort_buffer(start: ScaledJob) -> Knob | Held:
         before, after, takes = _spills(old), _spills(new), task_change(old, new, shuffle=False)
         if after >= before:
             return f"A smaller buffer is quicker to allocate and to sort. A map takes {takes}."
-        merge = "merges nothing" if after == 1 else "merges less"
-        return f"A map spills {format_count(after, 'time')}, not {before:,}, and {merge}. It takes {takes}."
+        spills, merges = ("once", "nothing") if after == 1 else (f"{after:,} times", "less")
+        return f"A map spills {spills}, not {before:,} times, and merges {merges}. It takes {takes}."
 
     label = f"{read_buffers(settings_of(start)).sort_bytes / MIB:g} MiB"
     return Knob("sort buffer", label, options, reason, partner="map container")
@@ -81,8 +80,8 @@ def compression(start: ScaledJob) -> Knob | Held:
     for codec, ratio in platform.compression.items():
         assumed = Notice(
             "compression-assumed",
-            f"The map output is taken to shrink to {ratio:.0%} with {codec}, as the benchmark's text did. Random "
-            "or packed data does not. Run the job once with it, and tune again from that log.",
+            f"The map output is taken to shrink to {ratio:.0%} with {codec}, as the benchmark's text "
+            "did. Random or packed data does not. Run the job once with it, and tune again from that log.",
         )
         options.append(Option(codec, {COMPRESS: "true", CODEC: CODEC_CLASSES[codec]}, warnings=(assumed,)))
 

@@ -1,26 +1,29 @@
 """The size of YARN's containers, with the heap inside them.
 
-YARN books memory only, so smaller containers put more tasks on a node whether or not it has cores for them. No
-log shows idle cores, and a conf's vcores are often a default. So a node gets no more tasks than it had, unless
-its cores are given.
+YARN books memory only, so smaller containers put more tasks on a node whether or not it has cores for them.
+No log shows idle cores, and a conf's vcores are often a default. So a node gets no more tasks than it had,
+unless its cores are given.
 """
 
 import math
+from collections.abc import Sequence
 
 from wavecast.learning.capacity import container_size, number
 from wavecast.models.scaling import ScaledJob
 from wavecast.phases.buffers import MIB
+from wavecast.planning.machines import Machine
 from wavecast.prediction import Prediction
 from wavecast.results import Notice
+from wavecast.target import Target
 from wavecast.tuning.knobs import GIVEN, Held, Knob, Option, is_given, settings_of
 from wavecast.tuning.mapreduce_memory import HEADROOM, container_mb, heap_of, peak_bytes
 from wavecast.tuning.wording import task_change
-from wavecast.units import format_size
+from wavecast.units import format_count, format_size
 
 _HEAP_SHARE = 0.8
 
 
-def container(start: ScaledJob, kind: str, cores_per_node: int | None) -> Knob | Held:
+def container(start: ScaledJob, given: Target, kind: str, machines: Sequence[Machine]) -> Knob | Held:
     name, memory, java = f"{kind} container", f"mapreduce.{kind}.memory.mb", f"mapreduce.{kind}.java.opts"
     settings, target, cluster = settings_of(start), start.target, start.cluster
     stage = next((each for each in start.stages if each.kind == kind), None)
@@ -33,14 +36,17 @@ def container(start: ScaledJob, kind: str, cores_per_node: int | None) -> Knob |
     label = f"{container_mb(start, kind):,.0f} MB"
     if is_given(start, memory, java):
         return Held(name, label, GIVEN)
-    if target.slots or target.slots_per_node or target.fleet:
-        return Held(name, label, "The target is stated in slots or machines, which sets the tasks per node.")
-    room, peak = int(cluster.room.max()), peak_bytes(stage)
+    if given.slots or given.slots_per_node:
+        return Held(name, label, "The target is stated in slots, which says nothing of its memory.")
+    if target.fleet and not all(machine.memory_bytes for machine in machines):
+        return Held(name, label, "The machines' memory is not known. Give `memory` in the machines file.")
+    cores = min(machine.cores or 0 for machine in machines)
+    room, peak = int(cluster.room.min() if target.fleet else cluster.room.max()), peak_bytes(stage)
     now = max(room // cluster.size(each.kind) for each in start.stages)
-    most = max(now, cores_per_node or 0)
+    most = max(now, cores)
     largest = min(room, number(settings, "yarn.scheduler.maximum-allocation-mb", room))
-    step = container_size({**settings, memory: "1"}, memory)
-    step = int(number(settings, "yarn.scheduler.increment-allocation-mb", step))
+    least = container_size({**settings, memory: "1"}, memory)
+    step = math.ceil(number(settings, "yarn.scheduler.increment-allocation-mb", least))
 
     # For each number of tasks on a node, the largest container: on a free node, and beside the master.
     counts = sorted({1, 2, 3, now // 2, now - 1, now, math.ceil((now + most) / 2), most} - {0})
@@ -53,17 +59,14 @@ def container(start: ScaledJob, kind: str, cores_per_node: int | None) -> Knob |
         and room // size <= most
         and (size > cluster.size(kind) or 0 < HEADROOM * peak <= size * MIB)
     ]
-    limit = ""
-    if cores_per_node is None and 0 < HEADROOM * peak <= _HEAP_SHARE * MIB * room / (now + 1):
-        limit = (
-            f"Tasks peaked at {format_size(peak, binary=True)}, so more than {now} would fit on a node. If nodes "
-            "have idle cores, give --cores-per-node."
-        )
+    limit, peaked = "", f"Tasks peaked at {format_size(peak, binary=True)}"
+    if not cores and 0 < HEADROOM * peak <= _HEAP_SHARE * MIB * room / (now + 1):
+        limit = f"{peaked}, so more would fit. If a node has over {format_count(now, 'core')}, give --cores."
 
     def reason(old: Prediction, new: Prediction) -> str:
         before, after = (each.job.cluster.at_once(kind) for each in (old, new))
         if after > before:
-            return f"Tasks peaked at {format_size(peak, binary=True)}, so {after:,} can run at once, not {before:,}."
+            return f"{peaked}, so {after:,} can run at once, not {before:,}."
         takes = task_change(old, new, shuffle=kind == "reduce")
         return f"A larger heap keeps more of a task's data in memory. A task takes {takes}."
 

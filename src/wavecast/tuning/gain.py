@@ -8,7 +8,7 @@ Both predictions come from the same logs, so most of their errors cancel. What s
 """
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -30,8 +30,18 @@ _DRAWS = 100
 _SMALLEST_SHARE = 0.005
 
 
-def plausible_log_seconds(prediction: Prediction) -> Floats:
-    """How far the logarithm of the job's time moves under each of a fixed set of draws."""
+@dataclass(frozen=True, eq=False)
+class Priced:
+    """A prediction's price, and the errors in the logarithm of its time."""
+
+    price: float
+    seconds: float
+    draws: Floats
+    """One for each of a fixed set of task costs."""
+    sampling: float
+
+
+def priced(prediction: Prediction, price: float) -> Priced:
     job, times = prediction.job, expected_times(prediction.job)
     change = np.zeros(_DRAWS)
     for index, (stage, each) in enumerate(zip(job.stages, times, strict=True)):
@@ -41,20 +51,23 @@ def plausible_log_seconds(prediction: Prediction) -> Floats:
             random = np.random.default_rng(index)
             ratios = _task_ratios(stage.profile, thinned(each), random, job.target.platform is not None)
             change += share * (ratios - 1)
-    return np.log1p(change)
+    sampling = _MEDIAN_ERROR * prediction.estimate.chance / math.sqrt(repeats_for(times))
+    return Priced(price, prediction.seconds, np.log1p(change), sampling)
 
 
-def sampling_error(prediction: Prediction) -> float:
-    return _MEDIAN_ERROR * prediction.estimate.chance / math.sqrt(repeats_for(expected_times(prediction.job)))
-
-
-def gain_between(ratio: float, differences: Floats, sampling: float, level: float) -> Gain:
-    """`ratio` is the new price over the old, and `differences` the draws of its logarithm's error."""
-    centre = math.log(ratio)
+def gain_between(old: Priced, new: Priced, level: float) -> Gain:
+    if old is new or not (old.price and new.price):
+        return Gain(0.0, level, 0.0, 0.0)
+    centre, faster = math.log(new.price / old.price), math.log(new.seconds / old.seconds)
+    # Start-up and the busy part of the energy do not shrink with the time, and neither does their doubt.
+    follows = min(1.0, abs(centre / faster)) if faster else 1.0
+    sampling = follows * math.hypot(old.sampling, new.sampling)
     other = NormalDist().inv_cdf(0.5 + level / 2) * math.hypot(sampling, _UNMODELLED * centre)
-    lowest, highest = np.quantile(differences, [0.5 - level / 2, 0.5 + level / 2]).tolist()
+    lowest, highest = np.quantile(
+        follows * (new.draws - old.draws), [0.5 - level / 2, 0.5 + level / 2]
+    ).tolist()
     worst, best = math.hypot(max(0.0, highest), other), math.hypot(min(0.0, lowest), other)
-    return Gain(1 - ratio, level, -math.expm1(centre + worst), -math.expm1(centre - best))
+    return Gain(-math.expm1(centre), level, -math.expm1(centre + worst), -math.expm1(centre - best))
 
 
 def _task_ratios(
@@ -72,7 +85,8 @@ def _task_ratios(
     seconds = [
         replace(times, work_law=w, copy_law=c).mean_seconds() for w, c in zip(works, copies, strict=True)
     ]
-    return np.array(seconds) / times.mean_seconds()
+    ratios: Floats = np.array(seconds) / times.mean_seconds()
+    return ratios
 
 
 def _drawn_laws(

@@ -72,7 +72,7 @@ def is_given(job: ScaledJob, *properties: str) -> bool:
 
 
 def task_counts(slots: int, now: int, more: Iterable[float] = ()) -> list[int]:
-    """Counts that fill whole waves or leave part of one free, and some around the present one. Fewest first."""
+    """Counts that fill whole waves or part of one, and some around the present one. Fewest first."""
     counts = [1, *(slots * waves for waves in _WAVES), *(now * times for times in (0.5, 2, 4)), *more]
     # Past one wave, a part of a wave costs as much as a whole one.
     return sorted(

@@ -43,6 +43,8 @@ class Change:
     gain: Gain
     """Against the tuned job without this one change. Changes help each other, so these do not add up."""
     reason: str
+    tried: Mapping[str, float]
+    """For each value that fits in memory, the tuned job's seconds, cost or energy in a short simulation."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ class Tuning(Result):
     gain: Gain
     noise: float
     """The spread between repeats of one run, as a share. Each change saves more than this."""
+    currency: str | None
     changes: tuple[Change, ...]
     unchanged: tuple[Unchanged, ...]
     trials: int

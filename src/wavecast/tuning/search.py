@@ -63,6 +63,16 @@ def _variants(trials: Trials, choice: Choice, group: Sequence[Knob]) -> Iterator
                 yield from _variants(trials, turned, rest)
 
 
+def sweep(trials: Trials, choice: Choice, knob: Knob) -> dict[str, float]:
+    """The score of each of a knob's values, with the other knobs as chosen."""
+    scores = {}
+    for each in (*_variants(trials, choice, (knob,)), choice):
+        essential = each.get(knob.name) in (None, choice[knob.name])
+        if essential or trials.draws <= _DRAW_BUDGET or frozenset(each.items()) in trials.scores:
+            scores[each[knob.name].label if knob.name in each else knob.start] = trials.score(each)
+    return {label: score for label, score in scores.items() if math.isfinite(score)}
+
+
 def without(choice: Choice, name: str) -> Choice:
     return {other: option for other, option in choice.items() if other != name}
 

@@ -33,3 +33,15 @@ def _fullness(job: ScaledJob, stage: ScaledStage) -> float:
     heap = job.target.executor_memory_bytes or executor_memory_bytes(job.profile)
     room = max(1.0, heap - _RESERVED_BYTES) * _USABLE_SHARE / job.cluster.slots_per_node
     return _EXPANSION * (stage.task_bytes or 0.0) / stage.size * largest_share(stage) / room
+
+
+def relief(old: ScaledJob, new: ScaledJob) -> str:
+    """What stops overflowing, as the opening of a reason."""
+    for measure, gone, less in (
+        (spill_ratio, "Tasks no longer spill to disk. ", "Tasks spill less to disk. "),
+        (pressure, "The cached data now fits. ", "More of the cached data fits. "),
+    ):
+        before, after = (max(measure(job, stage) for stage in job.stages) for job in (old, new))
+        if before > 1 and after < before:
+            return gone if after <= 1 else less
+    return ""

@@ -60,12 +60,10 @@ def slow_start(start: ScaledJob) -> Knob | Held:
     options = [Option(f"{share:g}", {SLOWSTART: f"{share:g}"}, {"slowstart": share}) for share in _SLOWSTARTS]
 
     def reason(old: Prediction, new: Prediction) -> str:
-        if new.job.slowstart > old.job.slowstart:
-            return f"Reducers that start after {old.job.slowstart:.0%} of the maps hold slots that maps could use."
-        return (
-            f"Reducers that start after {new.job.slowstart:.0%} of the maps copy most of their data while the "
-            "last maps run."
-        )
+        before, after = old.job.slowstart, new.job.slowstart
+        if after > before:
+            return f"Reducers that start after {before:.0%} of the maps hold slots that maps could use."
+        return f"Reducers that start after {after:.0%} of the maps copy while the last maps run."
 
     return Knob("slow start", f"{start.slowstart:g}", lambda _: options, reason)
 

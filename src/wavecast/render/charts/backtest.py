@@ -55,7 +55,8 @@ def _points(pairs: Sequence[Pair], unit: float) -> Spec:
         (
             f"from {short[pair.train]}",
             f"to {short[pair.test]}",
-            f"{format_duration(pair.predicted_seconds)} for {format_duration(pair.measured_seconds)}: {pair.error:+.1%}",
+            f"measured {format_duration(pair.measured_seconds)}",
+            f"predicted {format_duration(pair.predicted_seconds)}, {pair.error:+.1%}",
         )
         for pair in pairs
     )

@@ -22,8 +22,8 @@ _MEASURED, _PREDICTED, _LINE = (
 def charts(result: Bench) -> Iterator[Chart]:
     points = {phase: [each for each in result.points if each.phase == phase] for phase in result.phases}
     note = (
-        "The line is what a phase's bytes cost. Records, comparisons, files and compression add to it, so a ring "
-        "may lie above it. Each ring comes from a fit that saw no task of its setting."
+        "A stem joins a task's time to its prediction, by a fit that saw no task of its setting. The line is "
+        "what the bytes alone cost: records, comparisons, files and compression add to it."
     )
     measured = Key("measured", _MEASURED, "point")
     keys = [measured, Key("predicted", _PREDICTED, "point"), Key("cost of the bytes", _LINE, "line")]
@@ -67,9 +67,16 @@ def _fit(phase: str, segments: Sequence[Segment], points: Sequence[Point]) -> Pa
         )
         for each in shown
     )
-    dots = {"color": _MEASURED.colour, "size": 4}
+    dots = {"color": _MEASURED.colour, "size": 5}
     traces = [
         _line(segments, 0, max(each.bytes for each in points)),
+        figure.scatter(
+            [at for size in x for at in (size, size, None)],
+            [at for each in shown for at in (each.measured_seconds, each.predicted_seconds, None)],
+            GUIDE,
+            "lines",
+            line={"color": GUIDE.colour, "width": 0.7},
+        ),
         figure.scatter(x, [each.predicted_seconds for each in shown], _PREDICTED, "markers"),
         figure.scatter(
             x,

@@ -11,7 +11,8 @@ from wavecast.render.charts.figure import LOOKS, Chart, Key, Panel
 def error_curves(errors: Mapping[str, Sequence[float]], counted: str, note: str = "") -> Chart:
     """A curve for each name, from its signed fractions. `counted` says what was predicted."""
     percents = {name: np.sort(np.abs(each)) * 100 for name, each in errors.items() if len(each)}
-    reach = 50 if max(np.median(each) for each in percents.values()) < 40 else 100
+    worst = max(float(np.quantile(each, 0.9)) for each in percents.values())
+    reach = next((limit for limit in (20, 50) if worst < 0.9 * limit), 100)
     limits = np.linspace(0, reach, 201)
     traces, keys = [], []
     for (name, each), look in zip(percents.items(), LOOKS, strict=False):

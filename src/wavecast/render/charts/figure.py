@@ -149,7 +149,8 @@ def time_unit(longest_seconds: float) -> tuple[float, str]:
 def log_axis(title: str, values: Iterable[float], *, whole: bool = False) -> Spec:
     """A logarithmic axis that holds the positive values, with few enough round ticks for a phone."""
     logs = [math.log10(value) for value in values if 0 < value < math.inf] or [0.0]
-    margin = max(0.05, 0.05 * (max(logs) - min(logs)))
+    span = max(logs) - min(logs)
+    margin = max(0.05 * span, (0.35 - span) / 2)
     low, high = min(logs) - margin, max(logs) + margin
     for steps in _LOG_STEPS:
         ticks = [

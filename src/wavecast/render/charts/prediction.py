@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from wavecast.models.table import MODELS
 from wavecast.prediction import Prediction
 from wavecast.render.charts import figure
-from wavecast.render.charts.figure import INK, LOOKS, Chart, Key, Panel
+from wavecast.render.charts.figure import INK, LOOKS, Chart, Key, Look, Panel
 from wavecast.render.charts.runs import runs_chart
 from wavecast.render.charts.sawtooth import sawtooth_charts
 from wavecast.render.charts.scaling import scaling_charts
@@ -13,6 +13,8 @@ from wavecast.render.charts.spans import observed_spans, simulated_spans
 from wavecast.render.charts.timeline import timeline_chart
 from wavecast.render.summaries.prediction import interval_text, node_noun
 from wavecast.units import format_count, format_duration
+
+_MODEL = Look("#56b4e9", "", "solid", "circle")
 
 
 def charts(prediction: Prediction) -> Iterator[Chart]:
@@ -31,14 +33,14 @@ def charts(prediction: Prediction) -> Iterator[Chart]:
         if timeline is not None:
             tasks = sum(stage.tasks for stage in prediction.stages)
             runs[title("Predicted", tasks, prediction.target.nodes)] = simulated_spans(
-                timeline, prediction.seconds
+                timeline, prediction.seconds, noun
             )
             note = "The predicted run is the median of those simulated."
         yield timeline_chart("Task timeline", runs, note)
     yield from scaling_charts(prediction)
     if observed is not None:
         yield from sawtooth_charts("Sawtooth per node, as observed", observed)
-    if len(profile.runs) > 1 or observed is None:
+    if len(profile.runs) > 2 or observed is None:
         yield runs_chart("The runs that were given", {"": profile.runs})
 
 
@@ -48,7 +50,7 @@ def _models(prediction: Prediction) -> Chart:
     unit, unit_name = figure.time_unit(longest)
     traces, keys = [], {}
     for row, each in enumerate(answers):
-        kind, look = ("baseline", LOOKS[1]) if MODELS[each.model].is_baseline else ("model", LOOKS[0])
+        kind, look = ("baseline", LOOKS[1]) if MODELS[each.model].is_baseline else ("model", _MODEL)
         keys[kind] = Key(kind, look)
         span = each.interval
         bar = {

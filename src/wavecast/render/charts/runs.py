@@ -1,10 +1,11 @@
 """Many runs of a job, as points: all that a run table has to show."""
 
 from collections.abc import Mapping, Sequence
+from statistics import median
 
 from wavecast.records import Run
 from wavecast.render.charts import figure
-from wavecast.render.charts.figure import LOOKS, Chart, Key, Panel, Spec
+from wavecast.render.charts.figure import LOOKS, Chart, Key, Look, Panel, Spec
 from wavecast.render.summary import shorten
 from wavecast.units import format_count, format_duration, format_size
 
@@ -26,15 +27,24 @@ def runs_chart(title: str, jobs: Mapping[str, Sequence[Run]], note: str = "") ->
         traces: list[Spec] = []
         for members, look in zip(classes, LOOKS, strict=False):
             own = [run for run in shown if members[0] <= _rounded(run) <= members[-1]]
-            x, y = [run.node_count for run in own], [(run.seconds or 0.0) / unit for run in own]
-            traces += (
-                [figure.scatter(x, y, look, "markers", **figure.hover(map(_described, own)))] if own else []
-            )
+            traces += _series(own, look, unit) if own else []
         x_axis = figure.log_axis("nodes", (run.node_count for run in shown), whole=True)
         y_axis = figure.log_axis(unit_name, ((run.seconds or 0.0) / unit for run in shown))
         panels.append(Panel(traces, x_axis, y_axis, shorten(name, 50) if len(jobs) > 1 else ""))
     keys = [Key(_size_range(each), look, "point") for each, look in zip(classes, LOOKS, strict=False)]
-    return Chart(title, f"A point is a run, marked by the size of its input. {note}".strip(), panels, keys)
+    note = f"A point is a run, marked by the size of its input. Lines join the medians. {note}"
+    return Chart(title, note.strip(), panels, keys)
+
+
+def _series(runs: Sequence[Run], look: Look, unit: float) -> list[Spec]:
+    x, y = [run.node_count for run in runs], [(run.seconds or 0.0) / unit for run in runs]
+    counts = sorted(set(x))
+    medians = [median(time for nodes, time in zip(x, y, strict=True) if nodes == count) for count in counts]
+    marker = {"color": look.colour, "symbol": look.symbol, "size": 9}
+    return [
+        figure.scatter(counts, medians, look, "lines", line={"color": look.colour, "width": 1}),
+        figure.scatter(x, y, look, "markers", marker=marker, **figure.hover(map(_described, runs))),
+    ]
 
 
 def _rounded(run: Run) -> float:

@@ -32,15 +32,15 @@ def sawtooth_charts(title: str, spans: Spans) -> Iterator[Chart]:
         counts = np.bincount(spans.node[rows])
         means = np.bincount(spans.node[rows], (spans.end - spans.start)[rows]) / np.maximum(counts, 1)
         nodes = sorted(np.flatnonzero(counts).tolist(), key=lambda node: means[node])
-        name, several = shorten(spans.stage_names[stage], 30), several or len(nodes) > 1
+        name, several = shorten(spans.stage_names[stage], 22), several or len(nodes) > 1
         panels += [_teeth(name, spans, rows, nodes), _trends(name, spans, rows, nodes)]
     note = (
-        "A tooth is a task in one slot, as high as the task is long. Even teeth and straight lines mean a steady "
-        "pace, which the models rely on. Lines that fan out mean unequal nodes. Large runs show a selection."
+        "A tooth is a task in one slot, as high as the task is long. Even teeth and straight lines mean a "
+        f"steady pace. Lines that fan out mean unequal {spans.noun}s. Large runs show a selection."
     )
     keys = [("shortest tasks", _FASTEST), ("longest tasks", _SLOWEST)]
     legend = [
-        *(Key(f"node with the {name}", look, "line") for name, look in keys),
+        *(Key(f"{spans.noun} with the {name}", look, "line") for name, look in keys),
         Key("others", _OTHER, "line"),
     ]
     yield Chart(title, note, panels, legend if several else [])
@@ -75,7 +75,8 @@ def _teeth(name: str, spans: Spans, rows: Ints, nodes: list[int]) -> Panel:
         x = np.column_stack([start, end, end]).ravel() / unit
         y = np.column_stack([floor, 0.88 * (end - start) / longest, floor]).ravel() - row
         texts = [
-            (f"node {spans.node_names[node]}", format_duration(each)) for each in np.repeat(end - start, 3)
+            (f"{spans.noun} {spans.node_names[node]}", format_duration(each))
+            for each in np.repeat(end - start, 3)
         ]
         line = {"color": look.colour, "width": 1.2}
         shading: Spec = {"fill": "toself", "fillcolor": look.colour + "50", "hoveron": "points"}
@@ -84,9 +85,9 @@ def _teeth(name: str, spans: Spans, rows: Ints, nodes: list[int]) -> Panel:
         "tickvals": [0.3 - row for row in range(len(shown))],
         "ticktext": short_names([spans.node_names[node] for node in shown]),
     }
-    y_axis = figure.axis("node", range=[0.95 - len(shown), 1], showgrid=False, **ticks)
+    y_axis = figure.axis(spans.noun, range=[0.95 - len(shown), 1], showgrid=False, **ticks)
     cut = any(len(start) == _MOST_TEETH for start, _ in slots)
-    title = f"{name}: {'the first tasks, ' if cut else ''}up to {format_duration(longest)} each"
+    title = f"{name}: {'first ' if cut else ''}tasks of up to {format_duration(longest)}"
     return Panel(traces, figure.axis(f"{unit_name} since launch"), y_axis, title, 230)
 
 
@@ -99,7 +100,7 @@ def _trends(name: str, spans: Spans, rows: Ints, nodes: list[int]) -> Panel:
         steps, look = figure.evenly(range(len(moments)), _MOST_STEPS), _look(node, nodes)
         texts = [
             (
-                f"node {spans.node_names[node]}",
+                f"{spans.noun} {spans.node_names[node]}",
                 f"{format_count(step, 'task')} by {format_duration(moments[step])}",
             )
             for step in steps
@@ -110,4 +111,6 @@ def _trends(name: str, spans: Spans, rows: Ints, nodes: list[int]) -> Panel:
         )
         most = max(most, len(own))
     y = figure.axis("tasks finished", rangemode="tozero", **({"dtick": 1} if most < 6 else {}))
-    return Panel(traces, figure.axis(f"{unit_name} since launch"), y, f"{name}: each node's pace", 230)
+    return Panel(
+        traces, figure.axis(f"{unit_name} since launch"), y, f"{name}: each {spans.noun}'s pace", 230
+    )

@@ -63,7 +63,10 @@ def scaling_charts(prediction: Prediction) -> Iterator[Chart]:
         traces.append(figure.scatter(counts, measured, LOOKS[1], "markers", **figure.hover(texts)))
         keys.append(Key("logged runs of this data size", LOOKS[1], "point"))
         extent += measured
-    note = "Both axes are logarithmic. Time falls in steps between the points: wavecast plan finds the steps."
+    note = (
+        f"The same data, by the {prediction.model} model, on logarithmic axes. Between the points the time may "
+        "change in steps: wavecast plan finds them."
+    )
     x = figure.log_axis(f"{noun}s", [*sizes, *counts], whole=True)
     yield Chart(
         f"Time against {noun}s",

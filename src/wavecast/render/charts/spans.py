@@ -1,13 +1,13 @@
 """Tasks as a timeline needs them, whether a log recorded them or the simulator played them."""
 
 import heapq
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from wavecast.records import Floats, Ints, Outcome, Run
+from wavecast.render.summary import shorten
 from wavecast.simulator.workload import Timeline
 
 
@@ -27,6 +27,9 @@ class Spans:
     node_names: tuple[str, ...]
     seconds: float
     """The whole run."""
+    noun: str = "node"
+    most_slots: int | None = None
+    """Of any node, where the log states it."""
 
     def seconds_by_stage(self) -> Floats:
         return np.bincount(self.stage, self.end - self.start, len(self.stage_names)).astype(np.float64)
@@ -42,9 +45,12 @@ def observed_spans(run: Run) -> Spans:
     last = float(np.nanmax(np.concatenate([start, end, [run.seconds or 0.0]])))
     end = np.maximum(start, np.nan_to_num(end, nan=last))
     copy_end = np.concatenate([each.metric("copy_end") for each in attempts])
+    # By length first, so that executor 10 follows executor 9.
+    order = sorted(range(len(run.nodes)), key=lambda each: (len(run.nodes[each].name), run.nodes[each].name))
+    cores = [each.cores or 0 for each in run.nodes]
     return Spans(
         stage=np.repeat(np.arange(len(attempts)), [len(each) for each in attempts]),
-        node=np.where(node < 0, len(run.nodes), node),
+        node=np.append(np.argsort(order), len(order))[node],
         start=start,
         copy_end=np.minimum(np.fmax(copy_end, start), end),
         end=end,
@@ -53,12 +59,14 @@ def observed_spans(run: Run) -> Spans:
         stage_names=tuple(
             f"{stage.id}: {stage.name}" if stage.kind == "spark" else stage.name for stage in run.stages
         ),
-        node_names=(*(each.name for each in run.nodes), "unknown"),
+        node_names=(*(run.nodes[each].name for each in order), "unknown"),
         seconds=last,
+        noun="executor" if run.engine == "spark" else "node",
+        most_slots=max(cores) if cores and all(cores) else None,
     )
 
 
-def simulated_spans(timeline: Timeline, seconds: float) -> Spans:
+def simulated_spans(timeline: Timeline, seconds: float, noun: str = "node") -> Spans:
     copies = np.array([name in ("reduce", "copy") for name in timeline.stage_names])[timeline.stage]
     return Spans(
         stage=timeline.stage,
@@ -71,30 +79,27 @@ def simulated_spans(timeline: Timeline, seconds: float) -> Spans:
         stage_names=timeline.stage_names,
         node_names=tuple(str(number + 1) for number in range(int(timeline.node.max()) + 1)),
         seconds=max(seconds, float(timeline.end.max())),
+        noun=noun,
     )
 
 
-def group_stages(names: Sequence[str], seconds: Sequence[float], most: int) -> dict[str, str]:
-    """By stage name, the series to draw it in: its own, or its call site's, or that of all the rest."""
-    if len(names) <= most:
-        return {name: name for name in names}
-    site = {name: name.partition(": ")[2] or name for name in names}
-    totals: dict[str, float] = {}
-    for name, each in zip(names, seconds, strict=True):
-        totals[site[name]] = totals.get(site[name], 0.0) + each
-    kept = sorted(totals, key=lambda each: -totals[each])[: most if len(totals) <= most else most - 1]
-    counts = Counter(site.values())
+def group_stages(seconds: Mapping[str, float], most: int) -> dict[str, str]:
+    """By stage, the series to draw it in: its own, or in a loop its call site's. A minor one gets none."""
+    if len(seconds) <= 3:
+        return {name: name for name in seconds}
+    whole = sum(seconds.values())
+    is_loop = sum(sorted(seconds.values())[-most:]) < 0.9 * whole
+    sites: dict[str, list[str]] = {}
+    for name in seconds:
+        sites.setdefault((is_loop and name.partition(": ")[2]) or name, []).append(name)
+    totals = {site: sum(seconds[name] for name in names) for site, names in sites.items()}
+    kept = heapq.nlargest(most, totals, key=lambda site: totals[site])
     return {
-        name: OTHER_STAGES
-        if site[name] not in kept
-        else name
-        if counts[site[name]] == 1
-        else f"{site[name]} ({counts[site[name]]:,} stages)"
+        name: name if len(names) == 1 else f"{shorten(site, 45)} ({len(names):,} stages)"
+        for site, names in sites.items()
+        if site in kept and totals[site] >= 0.005 * whole
         for name in names
     }
-
-
-OTHER_STAGES = "other stages"
 
 
 def released(start: Floats, end: Floats) -> Floats:
@@ -103,7 +108,7 @@ def released(start: Floats, end: Floats) -> Floats:
 
 
 def lanes(spans: Spans) -> Ints:
-    """A lane for each row, in which no two overlap. Logs name no slots, so a task takes its node's first free one."""
+    """A lane for each row. Logs name no slots, so a task takes the first free lane of its node."""
     lane, ends = np.zeros(len(spans.start), np.int64), released(spans.start, spans.end)
     count = 0
     for node in np.unique(spans.node):
@@ -111,7 +116,7 @@ def lanes(spans: Spans) -> Ints:
         busy: list[tuple[float, int]] = []
         free: list[int] = []
         for row in rows[np.argsort(spans.start[rows], kind="stable")]:
-            while busy and busy[0][0] <= spans.start[row]:
+            while busy and (busy[0][0] <= spans.start[row] or len(busy) == spans.most_slots):
                 heapq.heappush(free, heapq.heappop(busy)[1])
             if not free:
                 free, count = [count], count + 1
@@ -120,13 +125,15 @@ def lanes(spans: Spans) -> Ints:
     return lane
 
 
-def running(start: Floats, end: Floats, edges: Floats) -> Floats:
-    """The mean number of intervals that are open between each two of the evenly spaced edges."""
+def running(start: Floats, end: Floats, share: Floats, edges: Floats) -> Floats:
+    """Between each two of the evenly spaced edges, the mean sum of the shares of the open intervals."""
     step = edges[1] - edges[0]
 
     def seconds_since(moments: Floats) -> Floats:
         edge = np.clip(np.ceil((moments - edges[0]) / step), 0, len(edges)).astype(np.int64)
-        count, total = (np.bincount(edge, each, len(edges) + 1)[:-1].cumsum() for each in (None, moments))
+        count, total = (
+            np.bincount(edge, each, len(edges) + 1)[:-1].cumsum() for each in (share, share * moments)
+        )
         return np.asarray(count * edges - total, np.float64)
 
     return np.maximum(0.0, np.diff(seconds_since(start) - seconds_since(end)) / step)

@@ -1,5 +1,6 @@
 """Task timelines: a bar for each task where they can be told apart, else how many ran at each moment."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -8,14 +9,14 @@ import numpy as np
 from wavecast.records import Floats, Ints, Outcome
 from wavecast.render.charts import figure
 from wavecast.render.charts.figure import ALARM, LOOKS, Chart, Key, Look, Panel, Spec
-from wavecast.render.charts.spans import OTHER_STAGES, Spans, group_stages, lanes, running
+from wavecast.render.charts.spans import Spans, group_stages, lanes, running
 from wavecast.render.summary import shorten
 from wavecast.units import format_count, format_duration
 
 MOST_BARS = 2000
 _MOST_LANES = 130
 _MOMENTS = 400
-_COPY, _LOST = "copy, or wait for maps", "failed, killed or unfinished"
+_OTHER, _COPY, _LOST = "other stages", "copy, or wait for maps", "failed, killed or unfinished"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +31,13 @@ class _Series:
 def timeline_chart(title: str, runs: Mapping[str, Spans], note: str = "") -> Chart:
     """A panel for each run, under its title. The last run's stages choose the legend."""
     last = list(runs.values())[-1]
-    used = np.unique(last.stage)
+    seconds = last.seconds_by_stage()
+    # A copy pattern's own stage is all copy.
     groups = group_stages(
-        [last.stage_names[each] for each in used], last.seconds_by_stage()[used].tolist(), 6
+        {name: seconds[at] for at, name in enumerate(last.stage_names) if seconds[at] and name != "copy"}, 6
     )
-    names = [name for name in dict.fromkeys(groups.values()) if name != OTHER_STAGES]
-    looks = dict(zip(names, LOOKS, strict=False)) | {OTHER_STAGES: LOOKS[6], _COPY: LOOKS[4], _LOST: ALARM}
+    names = dict.fromkeys(groups.values())
+    looks = dict(zip(names, LOOKS, strict=False)) | {_OTHER: LOOKS[6], _COPY: LOOKS[4], _LOST: ALARM}
     panels, shown, notes = [], set(), {}
     for heading, spans in runs.items():
         series = list(_series(spans, groups, looks))
@@ -43,7 +45,7 @@ def timeline_chart(title: str, runs: Mapping[str, Spans], note: str = "") -> Cha
         lane = lanes(spans) if len(spans.start) <= MOST_BARS else None
         if lane is not None and lane.max() < _MOST_LANES:
             panels.append(_bars(heading, spans, series, lane))
-            notes["A bar is a task, and a row is a slot of the node beside it."] = None
+            notes[f"A bar is a task, and a row is a slot of the {spans.noun} beside it."] = None
             if spans.weight.max() > 1:
                 notes["Some bars hold several tasks that run back to back."] = None
         else:
@@ -54,7 +56,7 @@ def timeline_chart(title: str, runs: Mapping[str, Spans], note: str = "") -> Cha
 
 
 def _series(spans: Spans, groups: Mapping[str, str], looks: Mapping[str, Look]) -> Iterator[_Series]:
-    group = [groups.get(name, OTHER_STAGES) for name in spans.stage_names]
+    group = [groups.get(name, _OTHER) for name in spans.stage_names]
     done = spans.outcome == Outcome.SUCCEEDED
     for name, look in looks.items():
         start, end = spans.copy_end, spans.end
@@ -64,8 +66,7 @@ def _series(spans: Spans, groups: Mapping[str, str], looks: Mapping[str, Look]) 
             chosen, start, end = done & (spans.copy_end > spans.start), spans.start, spans.copy_end
         else:
             chosen = done & np.array([each == name for each in group])[spans.stage]
-            if name == "copy":  # a copy pattern's own stage
-                continue
+            chosen &= (end > start) | (start == spans.start)
         if len(rows := np.flatnonzero(chosen)):
             yield _Series(name, look, rows, start[rows], end[rows])
 
@@ -97,10 +98,10 @@ def _bars(title: str, spans: Spans, series: list[_Series], lane: Ints) -> Panel:
             }
         )
     nodes = np.unique(spans.node).tolist()
-    named = nodes[:: -(-len(nodes) // 16)]
+    named = nodes[:: -math.ceil(len(nodes) / 16)][::-1]  # from the last, which may be "unknown"
     middles = [float(np.unique(lane[spans.node == node]).mean()) for node in named]
     names = short_names([spans.node_names[node] for node in named])
-    y = figure.axis("node", tickvals=middles, ticktext=names, showgrid=False)
+    y = figure.axis(spans.noun, tickvals=middles, ticktext=names, showgrid=False)
     spare = max(0.0, (4 - count) / 2)
     y["range"] = [count - 0.4 + spare, -0.6 - spare]
     return Panel(traces, x, y, title, layout={"barmode": "overlay"})
@@ -120,7 +121,7 @@ def _described(spans: Spans, row: int) -> tuple[str, ...]:
     outcome = Outcome(spans.outcome[row])
     return (
         spans.stage_names[spans.stage[row]],
-        f"node {spans.node_names[spans.node[row]]}",
+        f"{spans.noun} {spans.node_names[spans.node[row]]}",
         f"{format_duration(end - start)}, from {format_duration(start)}",
         f"{format_duration(copy_end - start)} of it to copy or wait" if copy_end > start else "",
         format_count(weight, "task") if weight > 1 else "",
@@ -134,7 +135,11 @@ def _areas(title: str, spans: Spans, series: list[_Series]) -> Panel:
     moments = (edges[:-1] + edges[1:]) / 2
     traces = []
     for each in series:
-        level = running(each.start, each.end, edges).round(3)
+        # A bundle's tasks copy and work in turn, so each part gets its share of the bundle's whole span.
+        bundled = spans.weight[each.rows] > 1
+        start = np.where(bundled, spans.start[each.rows], each.start)
+        end = np.where(bundled, spans.end[each.rows], each.end)
+        level = running(start, end, (each.end - each.start) / np.maximum(end - start, 1e-9), edges).round(3)
         texts = (
             (each.name, f"{tasks:,.1f} running at {format_duration(moment)}")
             for moment, tasks in zip(moments, level, strict=True)

@@ -13,7 +13,8 @@ _MOST_PAIRS = 20
 
 def summarise(result: Backtest) -> Summary:
     first, score = next(iter(result.summary.items()))
-    headline = f"{first} missed by {score.median_error:.1%} at the median, over {format_count(score.pairs, 'pair')} of runs."
+    pairs = format_count(score.pairs, "pair")
+    headline = f"{first} missed by {score.median_error:.1%} at the median, over {pairs} of runs."
     baselines = [name for name in result.summary if MODELS[name].is_baseline and name != first]
     lead = ", ".join(f"{name} {result.summary[name].median_error:.1%}" for name in baselines)
     skipped = [Notice("log-skipped", f"{each.source}: {each.reason}") for each in result.skipped]
@@ -76,5 +77,5 @@ def _pairs(result: Backtest, first: str) -> Table:
 
 def short_labels(labels: list[str]) -> dict[str, str]:
     """Without the folders that all share."""
-    shared = len(commonprefix(labels).rpartition("/")[0])
+    shared = len(commonprefix(labels).rpartition("/")[0])  # noqa: RUF071 - URLs too, and cut at a slash
     return {label: shorten(label[shared:].lstrip("/").rpartition("#")[2], 32) for label in labels}

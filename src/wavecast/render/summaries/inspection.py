@@ -1,7 +1,7 @@
 """An inspection in words: a few runs in full, many as a list."""
 
 from wavecast.inspecting import InspectedRun, InspectedStage, Inspection
-from wavecast.render.summary import Facts, Summary, Table, shorten
+from wavecast.render.summary import Facts, Summary, Table, shorten, time_bar
 from wavecast.results import Notice
 from wavecast.units import format_count, format_duration, format_size
 
@@ -119,16 +119,18 @@ def _in_full(run: InspectedRun) -> list[Facts | Table]:
 def _stages(run: InspectedRun) -> Table:
     longest = sorted(run.stages, key=lambda stage: (stage.start or 0) - (stage.end or 0))[:_MOST_STAGES]
     kept = {stage.id for stage in longest}
+    seconds = run.seconds or max(stage.end or 0.0 for stage in run.stages)
 
     def row(stage: InspectedStage) -> tuple[str, ...]:
         name = f"{stage.id}: {stage.name}" if run.engine == "spark" else stage.name
         times = [format_duration(seconds) for seconds in (stage.task_seconds or {}).values()] or [""] * 4
         span = "" if stage.start is None or stage.end is None else format_duration(stage.end - stage.start)
         skew = "" if stage.skew is None else f"{stage.skew:.1f}×"
-        return shorten(name, 30), f"{stage.tasks:,}", str(stage.waves or ""), span, *times, skew
+        bar = "" if stage.start is None or stage.end is None else time_bar(stage.start, stage.end, seconds)
+        return shorten(name, 30), f"{stage.tasks:,}", str(stage.waves or ""), span, *times, skew, bar
 
     note = "Task times leave out any wait for maps. Skew is the largest task's data against the median's."
     if len(run.stages) > len(kept):
         note += f" These are the longest {len(kept)} of {len(run.stages):,} stages; --json has all."
-    columns = ("stage", "tasks", "waves", "span", "fastest", "median", "90%", "slowest", "skew")
+    columns = ("stage", "tasks", "waves", "span", "fastest", "median", "90%", "slowest", "skew", "timeline")
     return Table("Stages", columns, tuple(row(stage) for stage in run.stages if stage.id in kept), note=note)

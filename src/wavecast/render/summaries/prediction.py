@@ -55,7 +55,8 @@ def _headline(prediction: Prediction) -> str:
     where = format_count(target.nodes, node_noun(prediction))
     if prediction.job.cluster.is_share:
         where = format_count(target.slots, "slot")
-    text = f"About {format_duration(prediction.seconds)} for {_data_text(target.data_bytes, target.scale)} on {where}"
+    data = _data_text(target.data_bytes, target.scale)
+    text = f"About {format_duration(prediction.seconds)} for {data} on {where}"
     if interval is None:
         return text + "."
     return f"{text}: {interval.level * 100:g}% likely {interval_text(interval)}."
@@ -64,7 +65,7 @@ def _headline(prediction: Prediction) -> str:
 def _lead(prediction: Prediction) -> str:
     profile = prediction.job.profile
     run, others = profile.run, len(profile.runs) - 1
-    size = f"{format_size(run.input_bytes)} " if run.input_bytes else ""
+    size = f"for {format_size(run.input_bytes)} " if run.input_bytes else ""
     name = shorten(run.name, 50)
     how = (
         "Simulated"
@@ -74,7 +75,7 @@ def _lead(prediction: Prediction) -> str:
     if prediction.form:
         how = f"By the {prediction.model} formula's {prediction.form} form, with no interval,"
     return (
-        f"{how} from {name or run.id}, which took {format_duration(run.seconds or 0)} for {size or 'its data '}"
+        f"{how} from {name or run.id}, which took {format_duration(run.seconds or 0)} {size}"
         f"on {format_count(profile.capacity.nodes, node_noun(prediction))}"
         f"{', and ' + format_count(others, 'more run') if others else ''}."
     )
@@ -139,7 +140,8 @@ def assumptions(prediction: Prediction) -> tuple[tuple[str, str], ...]:
     target, job = prediction.target, prediction.job
     is_spark, given = job.profile.run.engine == "spark", job.target
     size = f"{format_size(target.data_bytes)}, " if target.data_bytes else ""
-    items = [("data", f"{size}{target.scale:,.4g} times the first log's")]
+    growth = "as in the first log" if target.scale == 1 else f"{target.scale:,.4g} times the first log's"
+    items = [("data", size + growth)]
     cluster = format_count(target.nodes, node_noun(prediction))
     if job.stages:
         cluster += f" of {format_count(target.slots_per_node, 'slot')}, {target.slots:,} in all"

@@ -23,12 +23,16 @@ def summarise(tuning: Tuning) -> Summary:
 def amount_text(tuning: Tuning, side: Side) -> str:
     """What is minimised."""
     if tuning.minimize == "cost":
-        return _figure(side.cost)
+        return _money(tuning, side)
     return f"{_figure(side.energy_kwh)} kWh" if tuning.minimize == "energy" else format_duration(side.seconds)
 
 
 def gain_range(gain: Gain) -> str:
     return f"{gain.low:.0%} to {gain.high:.0%}"
+
+
+def _money(tuning: Tuning, side: Side) -> str:
+    return f"{_figure(side.cost)} {tuning.currency or ''}".strip()
 
 
 def _figure(value: float | None) -> str:
@@ -39,10 +43,11 @@ def _headline(tuning: Tuning) -> str:
     what = "modelled energy" if tuning.minimize == "energy" else tuning.minimize
     before, after = amount_text(tuning, tuning.before), amount_text(tuning, tuning.after)
     if not tuning.changes:
-        return f"Keep the settings: no change clearly saves more than {tuning.noise:.0%} of the {what}, about {before}."
+        return f"Nothing to change: no setting clearly saves over {tuning.noise:.0%} of the {what}, {before}."
     gain, count = tuning.gain, len(tuning.changes)
+    verb = "cuts" if count == 1 else "cut"
     return (
-        f"{format_count(count, 'change')} cut{'s' if count == 1 else ''} the {what} from about {before} to {after}: "
+        f"{format_count(count, 'change')} {verb} the {what} from about {before} to {after}: "
         f"{gain.fraction:.0%} less, {gain.level * 100:g}% likely {gain_range(gain)}."
     )
 
@@ -50,9 +55,10 @@ def _headline(tuning: Tuning) -> str:
 def _lead(tuning: Tuning) -> str:
     profile = tuning.before.prediction.job.profile
     run, others = profile.run, len(profile.runs) - 1
+    more = f" and {format_count(others, 'more run')}" if others else ""
     return (
-        f"Simulated {format_count(tuning.trials, 'configuration')} of {shorten(run.name, 50) or run.id}, from a run "
-        f"of {format_duration(run.seconds or 0)}{' and ' + format_count(others, 'more run') if others else ''}."
+        f"Simulated {format_count(tuning.trials, 'configuration')} of {shorten(run.name, 50) or run.id}, "
+        f"from a run of {format_duration(run.seconds or 0)}{more}."
     )
 
 
@@ -77,17 +83,15 @@ def _sides(tuning: Tuning) -> Table:
         ),
     ]
     if tuning.before.cost is not None:
-        rows.append(("cost", *(_figure(side.cost) for side in sides)))
+        rows.append(("cost", *(_money(tuning, side) for side in sides)))
     if tuning.before.energy_kwh is not None:
         rows.append(("modelled energy", *(f"{_figure(side.energy_kwh)} kWh" for side in sides)))
     return Table("One run", ("", "before", "after"), tuple(rows))
 
 
 def _unchanged(tuning: Tuning) -> Facts:
-    """Settings that stay for one reason share a line."""
-    by_reason: dict[str, list[str]] = {}
-    for each in tuning.unchanged:
-        by_reason.setdefault(each.reason, []).append(
-            f"{each.name} ({each.value})" if each.value else each.name
-        )
-    return Facts("Left as it is", tuple((", ".join(names), reason) for reason, names in by_reason.items()))
+    items = tuple(
+        (each.name, f"{each.value}. {each.reason}" if each.value else each.reason)
+        for each in tuning.unchanged
+    )
+    return Facts("Left as it is", items)

@@ -1,0 +1,127 @@
+"""Each kind of report, in a real browser."""
+
+import re
+from dataclasses import replace
+from importlib.resources import files
+
+import numpy as np
+import pytest
+from builders.empty_jobs import boundary_of, empty_job
+from builders.reports import HOSTILE, bench_result, hostile_table, pilot_result
+from builders.runs import mapreduce, predicted, spark
+
+from wavecast import backtest, inspect, predict
+from wavecast.bottleneck import boundary_from_hardware
+from wavecast.records import Logs
+from wavecast.render.html import as_page, write_html
+
+EXAMPLE = str(files("wavecast") / "examples/terasort")
+PHONE = 390
+PREDICTION = ["Task timeline", "Time against nodes", "Sawtooth per node, as observed"]
+
+
+@pytest.fixture
+def show(open_report, tmp_path):
+    def open_page(result, width=PHONE):
+        write_html(result, tmp_path / "report.html")
+        return open_report(tmp_path / "report.html", width)
+
+    return open_page
+
+
+def three_runs():
+    sizes = [(16, 2), (32, 4), (64, 4)]
+    runs = [mapreduce([10.0] * maps, [5.0] * 4, nodes=nodes, id=str(maps)) for maps, nodes in sizes]
+    return Logs(tuple(runs))
+
+
+KINDS = {
+    "pilot": (lambda: pilot_result(predict(EXAMPLE, scale=10, nodes=4)), PREDICTION),
+    "inspect": (lambda: inspect(EXAMPLE), ["Task timeline", "Sawtooth per node"]),
+    "backtest": (lambda: backtest(three_runs()), ["Predicted against measured", "Error curves"]),
+    "bench": (bench_result, ["The six fits", "Error curves", "Where the cost breaks"]),
+    "boundary": (lambda: boundary_of([empty_job(2), empty_job(8, copiers=2)]), ["The copy against nodes"]),
+    "hardware": (lambda: boundary_from_hardware("1Gbit/s", connections=40), ["The copy against nodes"]),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_of_report_draws_its_charts_on_a_phone(show, kind):
+    make, titles = KINDS[kind]
+    assert list(show(make()).charts) == titles
+
+
+def test_a_prediction_leads_with_its_answer_and_is_redrawn_for_print(cli, open_report, tmp_path):
+    page = tmp_path / "report.html"
+    done = cli("predict", EXAMPLE, "--scale", 10, "--nodes", 4, "--model", "all", "--html", page)
+    report = open_report(page)
+    assert list(report.charts) == ["Models side by side", *PREDICTION]
+    text = " ".join(report.text.split())
+    assert (
+        0 < text.index(done.out.splitlines()[0]) < text.index("Assumed") < text.index("Models side by side")
+    )
+
+    report.page.evaluate("() => dispatchEvent(new Event('beforeprint'))")
+    report.page.emulate_media(media="print")
+    widths = report.page.eval_on_selector_all(".plot", "all => all.map(p => [p.layout.width, p.clientWidth])")
+    assert {tuple(pair) for pair in widths} == {(680, 680), (332, 332)}
+
+
+def test_a_run_table_is_drawn_without_tasks(show, tmp_path):
+    (tmp_path / "runs.csv").write_text("nodes,seconds\n2,400\n4,210\n8,120\n")
+    assert list(show(predict(tmp_path / "runs.csv", nodes=16)).charts) == [
+        "Time against nodes",
+        "The runs that were given",
+    ]
+
+
+def test_a_hostile_job_or_host_name_stays_text(show, tmp_path):
+    report = show(predict(hostile_table(tmp_path / "tasks.csv"), scale=2), 1100)
+    assert HOSTILE in report.text
+    report.page.evaluate(
+        "() => Plotly.Fx.hover(document.querySelector('.plot'), [{curveNumber: 0, pointNumber: 0}])"
+    )
+    assert f"node {HOSTILE}" in report.page.text_content(".hovertext")
+    assert report.page.locator("main img, main a[href]").count() == 0
+
+
+def test_markup_that_plotly_knows_stays_text_in_a_stage_or_host(show):
+    link = '<a href="//x.test">%{x}</a>'
+    run = spark(([4.0] * 8, {}, {}))
+    nodes = (replace(run.nodes[0], name="<b>$x$</b>"), run.nodes[1])
+    report = show(inspect(Logs((replace(run, nodes=nodes, stages=(replace(run.stages[0], name=link),)),))))
+    report.page.evaluate(
+        "() => Plotly.Fx.hover(document.querySelector('.plot'), [{curveNumber: 0, pointNumber: 0}])"
+    )
+    assert link in report.page.text_content(".hovertext")
+    assert "<b>$x$</b>" in report.page.locator(".ytick").all_text_contents()
+    assert report.page.locator("main a").count() == 0
+
+
+def test_a_million_tasks_observed_and_predicted_give_a_small_page(show, tmp_path):
+    seconds = np.random.default_rng(0).gamma(20, size=1_000_000)
+    prediction = predicted(mapreduce(seconds, nodes=1000, slots=4), nodes=500)
+    report = show(prediction)
+    assert "Observed: 1,000,000 tasks" in report.text
+    assert "Predicted: 1,000,000 tasks" in report.text
+    assert (tmp_path / "report.html").stat().st_size < 6e6
+    assert report.page.locator("*").count() < 3000
+
+
+def test_a_notebook_gets_escaped_text_and_no_script(tmp_path):
+    fragment = inspect(hostile_table(tmp_path / "tasks.csv"))._repr_html_()
+    assert "&lt;/script&gt;&lt;img" in fragment
+    assert not re.search("<(script|img)", fragment)
+
+
+def test_the_same_result_gives_the_same_page():
+    assert as_page(predict(EXAMPLE, scale=3)) == as_page(predict(EXAMPLE, scale=3))
+
+
+@pytest.mark.parametrize("engine", ["hadoop", "spark"])
+def test_every_real_format_gives_a_page_even_if_failed_or_cut(data, engine):
+    whole = inspect(data / engine / "formats")
+    assert {run.status for run in whole.runs} > {"succeeded"}
+    for run in whole.runs:
+        page = as_page(replace(whole, runs=(run,), skipped=()))
+        assert ("Task timeline" in page) == any(len(stage.attempts) for stage in run.run.stages)
