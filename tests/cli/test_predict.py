@@ -110,8 +110,11 @@ def test_text_from_a_log_stays_text(cli, table, command):
 
 def test_help_does_not_load_the_numeric_stack():
     probe = (
-        "import sys\nfrom wavecast.cli.app import main\ntry: main(['predict', '--help'])\nexcept "
-        f"SystemExit: pass\nprint(sorted({'numpy', 'scipy', 'numba', 'plotly'} & set(sys.modules)))"
+        "import sys\n"
+        "from wavecast.cli.app import main\n"
+        "try: main(['predict', '--help'])\n"
+        "except SystemExit: pass\n"
+        "print(sorted({'numpy', 'scipy', 'numba', 'plotly'} & set(sys.modules)))"
     )
     lines = subprocess.run(
         [sys.executable, "-c", probe], capture_output=True, text=True, check=True

@@ -77,12 +77,12 @@ def test_results_repeat_for_a_seed_and_change_with_it(seed):
 
 
 @pytest.mark.parametrize(("scale", "nodes"), [(1, 4), (5, 4), (10, 20), (2, 7)])
-def test_equal_tasks_come_out_near_the_wave_formula(scale, nodes):
+def test_equal_tasks_give_the_wave_formula(scale, nodes):
     run = mapreduce([30] * 48, [50] * 16)
     simulated, formula = (
         predicted(run, model=name, scale=scale, nodes=nodes).seconds for name in ("simulate", "wave")
     )
-    assert simulated == pytest.approx(formula, rel=0.02)
+    assert simulated == pytest.approx(formula, abs=2 * nodes / 72 + 1e-3)  # the two first waves' launch
 
 
 @given(st.integers(1, 10**7), st.integers(1, 500))
@@ -102,10 +102,11 @@ def test_bundles_hold_every_task_and_stay_few(tasks, slots):
 )
 def test_bundled_waves_agree_with_the_exact_schedule(data, log, target):
     job = wavecast.predict(data / log, model="wave", **target).job
-    bundled, exact = simulate(job), simulate(job, exact_tasks=10**9)
-    assert bundled.timeline.weight.max() > 1 == exact.timeline.weight.max()
-    assert bundled.stage_seconds[0] == pytest.approx(exact.stage_seconds[0], rel=0.02)
-    assert max(bundled.stage_seconds) == pytest.approx(max(exact.stage_seconds), rel=0.1)
+    bundled, exact = ([simulate(job, seed, most) for seed in range(4)] for most in (20_000, 10**9))
+    assert bundled[0].timeline.weight.max() > 1 == exact[0].timeline.weight.max()
+    bundled, exact = (np.mean([each.stage_seconds for each in runs], axis=0) for runs in (bundled, exact))
+    assert bundled[0] == pytest.approx(exact[0], rel=0.02)
+    assert max(bundled) == pytest.approx(max(exact), rel=0.1)
 
 
 def test_the_interval_widens_with_distance_and_level():

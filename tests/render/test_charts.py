@@ -50,10 +50,10 @@ def test_many_tasks_become_an_area_that_holds_all_their_time():
 
 
 def test_bundled_reducers_copy_and_work_side_by_side():
-    run = mapreduce([1.0] * 8, [10.0] * 8, reduce_metrics={"copy": 5.0})
-    _, work, copy = chart(predicted(run, scale=4000, nodes=10), "Task timeline").panels[1].traces
-    assert np.std(copy["y"][100:300]) < 0.8
-    assert np.add(work["y"], copy["y"])[100:300] == pytest.approx(10, abs=0.5)
+    run = mapreduce([1.0] * 8, np.linspace(8, 12, 8), reduce_metrics={"copy": 5.0})
+    _, work, copy = chart(predicted(run, scale=16000, nodes=40), "Task timeline").panels[1].traces
+    assert np.std(copy["y"][100:300]) < 3
+    assert np.add(work["y"], copy["y"])[100:300] == pytest.approx(40, abs=2)
 
 
 @given(TASKS)

@@ -26,7 +26,7 @@ def test_hive_gets_5_to_30_reducers_from_1_and_from_86(data, log):
 
 
 def test_a_job_that_fills_its_waves_is_left_alone():
-    tuning = tuned(yarn_job())
+    tuning = tuned(yarn_job(maps=8))
     assert (tuning.changes, tuning.settings, tuning.gain.fraction) == ((), {}, 0)
     assert tuning.after.seconds == tuning.before.seconds
     assert str(tuning).startswith("Nothing to change")

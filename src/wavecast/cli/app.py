@@ -2,7 +2,6 @@
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -39,8 +38,6 @@ def build() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     for name in COMMANDS:
-        if not find_spec(f"wavecast.cli.{name}"):
-            continue
         module = import_module(f"wavecast.cli.{name}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)

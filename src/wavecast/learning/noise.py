@@ -30,12 +30,14 @@ def learn_noise(ratios: Floats, weights: Floats, usual_tail: float) -> Noise:
     """The observed ratios, with a tail: the slowest of 1,000 tasks is slower than the slowest of 10.
 
     Past the largest ratio the tail falls off exponentially, at a rate between that of the top of the sample
-    and `usual_tail`.
+    and `usual_tail`. Several tasks that are equal to a thousandth have none.
     Tasks count by their expected time, since a hiccup that triples a short task is lost in a long one.
     The factors' mean is such that the observed tasks' total time is kept.
     """
     order, count = np.argsort(ratios), len(ratios)
     ordered, shares = ratios[order], weights[order] / weights.sum()
+    if count > _PRIOR_SPACINGS and ordered[-1] <= ordered[0] * (1 + 1e-3):
+        usual_tail = 0.0
     grid = (np.arange(_GRID) + 0.5) / _GRID
     factors = np.interp(grid, np.cumsum(shares) - shares / 2, ordered)
     top = np.log(ordered[-max(2, round(np.sqrt(count))) - 1 :])

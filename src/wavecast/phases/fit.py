@@ -20,6 +20,7 @@ SHORT_SECONDS = 0.05
 HUBER_ERROR = 0.05
 MIN_SEGMENT_SETTINGS = 3
 MAX_BREAKS_TRIED = 16
+"""In a first pass. Those around the best are tried after it."""
 BREAK_GAIN = 0.1
 """The share of the held-out error that a break must remove."""
 
@@ -102,8 +103,7 @@ def _breaks(points: _Points) -> list[float]:
     """Halfway between sizes that differ, with enough settings on both sides."""
     sizes = np.sort(points.bytes[np.unique(points.setting, return_index=True)[1]]).tolist()
     inner = sizes[MIN_SEGMENT_SETTINGS - 1 : len(sizes) - MIN_SEGMENT_SETTINGS + 1]
-    breaks = [(low + high) / 2 for low, high in pairwise(inner) if high > 1.02 * low]
-    return breaks[:: 1 + len(breaks) // (MAX_BREAKS_TRIED + 1)]
+    return [(low + high) / 2 for low, high in pairwise(inner) if high > 1.02 * low]
 
 
 def _one_segment(points: _Points) -> Curve:
@@ -116,9 +116,13 @@ def _two_segments(points: _Points) -> Curve:
         above = points.bytes >= knee
         return _regress(points, [np.minimum(points.bytes, knee), above * 1.0, above * (points.bytes - knee)])
 
-    fits = {knee: fit_at(knee) for knee in _breaks(points)}
-    if not fits:
+    breaks = _breaks(points)
+    if not breaks:
         return _one_segment(points)
+    step = 1 + len(breaks) // (MAX_BREAKS_TRIED + 1)
+    fits = {knee: fit_at(knee) for knee in breaks[::step]}
+    near = breaks.index(min(fits, key=lambda knee: fits[knee][1]))
+    fits |= {knee: fit_at(knee) for knee in breaks[max(0, near - step) : near + step] if knee not in fits}
     knee = min(fits, key=lambda knee: fits[knee][1])
     fixed, slope, jump, later_slope, *costs = fits[knee][0]
     later = Segment(knee, fixed + jump + (slope - later_slope) * knee, later_slope)

@@ -26,6 +26,8 @@ from wavecast.target import MAX_NODES, Target, TargetOptions, target_from
 from wavecast.units import format_duration, parse_duration
 
 MAX_COMPARED = 32
+_SAME_TIME = 1.001
+"""Among sizes this near the fastest, the smallest is taken."""
 _STEPS_FOR_THE_FASTEST = 100
 """Where the curve is flat no bound tells sizes apart, and they differ only by their draws."""
 
@@ -166,11 +168,14 @@ def _answer(curves: Sequence[Curve], goal: Goal | None, warnings: tuple[Notice, 
                 search.close_in(list(curve.options), partial(_measure, curve, measure))
     scaling = tuple(map(scaling_of, curves))
     options = {(curve, size): option for curve in curves for size, option in with_speedups(curve).items()}
-    fastest = min(options, key=lambda key: (options[key].seconds, key[1]))
+    least = min(option.seconds for option in options.values())
+    fastest = min(options, key=lambda key: (max(options[key].seconds, least * _SAME_TIME), key[1]))
+    quickest_allowed = min((option.seconds for option in options.values() if option.meets), default=0.0)
 
     def rank(key: tuple[Curve, int]) -> tuple[float, ...]:
         curve, size = key
         first = curve.score(size, goal) if goal else worth(curve, size)
+        first = max(first, quickest_allowed * _SAME_TIME) if goal == "time" else first
         return first, size, options[key].cost or 0.0, options[key].seconds
 
     chosen = min(options, key=rank) if feasible else fastest

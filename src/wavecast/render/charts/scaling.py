@@ -64,8 +64,8 @@ def scaling_charts(prediction: Prediction) -> Iterator[Chart]:
         keys.append(Key("logged runs of this data size", LOOKS[1], "point"))
         extent += measured
     note = (
-        f"The same data, by the {prediction.model} model, on logarithmic axes. Between the points the time may "
-        "change in steps: wavecast plan finds them."
+        f"The same data, by the {prediction.model} model, on logarithmic axes. Between the points the time "
+        "may change in steps: wavecast plan finds them."
     )
     x = figure.log_axis(f"{noun}s", [*sizes, *counts], whole=True)
     yield Chart(
