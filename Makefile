@@ -18,6 +18,8 @@ lint: .venv/installed-lint
 accuracy: .venv/installed
 	$(BIN)/python experiments/accuracy.py
 	$(BIN)/python experiments/bottleneck.py
+	$(BIN)/python experiments/phases_score.py
+	$(BIN)/python experiments/tuning.py
 	$(BIN)/python experiments/workflows.py
 
 benchmarks: .venv/installed-test

@@ -1,10 +1,10 @@
 """Records the runs behind docs/background/tuning.md into runs/tuning/. Nothing else should be running.
 
-    python experiments/lab_tuning.py [starts|terasort|wordcount]...
+    python experiments/lab_tuning.py [terasort|wordcount]...
 
-`starts` runs each job once from each start, in 3 minutes. A job's part takes about 9. It runs each start
-again, gives `tune` that one log and the platform profile, and then runs the grid with the tuned settings in
-between, so that a slow spell of the machine hits both. What is already there is kept. `tuning.py` scores it.
+A job takes about 10 minutes. It is run from each start, and `tune` gets that one log and the platform
+profile. Then the grid is run with the tuned settings in between, so that a slow spell of the machine hits
+both. What is already there is kept. `tuning.py` scores it.
 """
 
 import json
@@ -12,6 +12,8 @@ import sys
 from itertools import product
 
 from lab_recording import RUNS, fresh_lab, record
+
+from wavecast import tune
 
 TUNING = RUNS / "tuning"
 PLATFORM = RUNS / "phases" / "platform.json"
@@ -64,11 +66,9 @@ def run(job: str, name: str, settings: dict[str, str]) -> None:
 
 def promise(job: str, start: str) -> dict:
     """What `tune` said, stored before any of it is run."""
-    from wavecast.tuning import tune
-
     path = TUNING / job / f"{start}-promise.json"
     if not path.exists():
-        answer = tune(TUNING / job / f"{start}-2", nodes=2, platform=PLATFORM).to_dict()
+        answer = tune(TUNING / job / start, nodes=2, platform=PLATFORM).to_dict()
         kept = {name: answer[name] for name in ("settings", "gain")}
         kept |= {
             side: {key: answer[side][key] for key in ("seconds", "interval")} for side in ("before", "after")
@@ -79,7 +79,7 @@ def promise(job: str, start: str) -> dict:
 
 def record_job(job: str) -> None:
     for start, settings in starts(job).items():
-        run(job, f"{start}-2", settings)
+        run(job, start, settings)
     tuned = {start: settings | promise(job, start)["settings"] for start, settings in starts(job).items()}
     for repeat in range(REPEATS):
         for start, settings in tuned.items():
@@ -88,13 +88,7 @@ def record_job(job: str) -> None:
             run(job, f"grid-{name}", settings)
 
 
-def record_starts() -> None:
-    for job in DATA_MIB:
-        for start, settings in starts(job).items():
-            run(job, f"{start}-1", settings)
-
-
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["starts", *DATA_MIB]:
+    for job in sys.argv[1:] or DATA_MIB:
         with fresh_lab(2, pin_cores=True):
-            record_starts() if part == "starts" else record_job(part)
+            record_job(job)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 from pages import rewrite, table
-from phases_record import PHASES, SCORED
+from phases_record import PHASES, SCORED, SMALL
 
 from wavecast import predict
 from wavecast.cluster.bench import Bench
@@ -97,8 +97,10 @@ def predicted_phases(job: JobPhases, platform: Platform, name: str) -> list[dict
     target = SCORED[name]
     split_bytes = parse_size(target["split_size"])
     maps = round(parse_size(target["data"]) / split_bytes)
-    share = maps * job.output_share(split_bytes, {}) / target["reducers"]
-    tasks = job.map_task(platform, split_bytes, {}), job.reduce_task(platform, share, maps, {})
+    growth = parse_size(target["data"]) / parse_size(SMALL[name]["data"])
+    left = maps * job.output_share(split_bytes, {}) / growth
+    reducer = job.reduce_task(platform, growth / target["reducers"], maps, {}, left)
+    tasks = job.map_task(platform, split_bytes, {}), reducer
     return [{**task.phases, "task": task.seconds} for task in tasks]
 
 

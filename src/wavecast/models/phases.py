@@ -46,21 +46,18 @@ def _platforms(job: ScaledJob) -> tuple[Platform, Platform]:
 def _task(job: ScaledJob, stage: ScaledStage, *, as_logged: bool) -> TaskPhases:
     source, platform = _platforms(job)
     phases, maps = _learned(job.profile.run, _ByIdentity(source)), job.stages[0]
+    read = maps.profile.stage.tasks.total("input_bytes")
+    logged_split, split = read / maps.profile.tasks, read * maps.growth / maps.tasks
+    if as_logged and stage.kind == "reduce":
+        return phases.reduce_task(source, 1 / stage.profile.tasks, maps.profile.tasks, {})
     if as_logged:
-        platform, settings, growth, count, map_count = (
-            source,
-            {},
-            1.0,
-            stage.profile.tasks,
-            maps.profile.tasks,
-        )
-    else:
-        settings, growth, count, map_count = dict(job.target.settings), stage.growth, stage.tasks, maps.tasks
-    if stage.kind == "reduce":
-        return phases.reduce_task(platform, growth / count, map_count, settings)
-    return phases.map_task(
-        platform, stage.profile.stage.tasks.total("input_bytes") * growth / count, settings
-    )
+        return phases.map_task(source, logged_split, {})
+    settings = job.target.settings
+    if stage.kind != "reduce":
+        return phases.map_task(platform, split, settings)
+    before = phases.output_share(logged_split, {}) / logged_split
+    left = phases.output_share(split, settings) / split / before if before else 1.0
+    return phases.reduce_task(platform, stage.growth / stage.tasks, maps.tasks, settings, left)
 
 
 def task_ratios(job: ScaledJob, stage: ScaledStage) -> tuple[float, float]:

@@ -7,7 +7,7 @@ Source: Alalawi and Daly's six phases. The overlap and the job's factors are our
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from wavecast.errors import InputError
 from wavecast.phases.buffers import Buffers, Codec, read_buffers
@@ -44,6 +44,9 @@ class JobPhases:
     probed: bool = False
     map_seconds_per_byte: float = 0.0
     reduce_seconds_per_byte: float = 0.0
+    map_warm_up_seconds: float = 0.0
+    reduce_warm_up_seconds: float = 0.0
+    """The part of each function's time that does not grow with the data."""
     factors: Mapping[str, float] = field(default_factory=dict)
     """The job's time over the benchmark's for the same load: its formats, comparator and combiner."""
 
@@ -52,10 +55,11 @@ class JobPhases:
         buffers = self._buffers(settings)
         flow = self.selectivities.map_flow(input_bytes, buffers, self._compressed(platform, buffers))
         loads = map_loads(flow, buffers)
+        own = self.map_warm_up_seconds + self.map_seconds_per_byte * input_bytes
         phases = {
             "start": self._start(platform, "map"),
             "read": self._seconds(platform, "read", loads["read"]),
-            "function": self.map_seconds_per_byte * input_bytes * self._slowness(platform),
+            "function": own * self._slowness(platform),
         }
         if self.map_only:
             phases["write"] = self._seconds(
@@ -70,17 +74,21 @@ class JobPhases:
         return TaskPhases(phases, sum(phases.values()) - hidden, spills=fills)
 
     def reduce_task(
-        self, platform: Platform, job_share: float, maps: int, settings: Mapping[str, str]
+        self, platform: Platform, job_share: float, maps: int, settings: Mapping[str, str], left: float = 1.0
     ) -> TaskPhases:
-        """One reducer, whose data is `job_share` times all that the run's maps put out."""
+        """One reducer, whose data is `job_share` times all that the run's maps put out.
+
+        A combiner that saves more than it did in the run leaves only the share `left` of it to shuffle.
+        """
         buffers = self._buffers(settings)
         flow = self.selectivities.reduce_flow(job_share, maps, self._compressed(platform, buffers))
+        flow = replace(flow, raw_bytes=flow.raw_bytes * left, records=flow.records * left)
         loads = reduce_loads(flow, buffers)
-        own = self.reduce_seconds_per_byte * flow.raw_bytes * self._slowness(platform)
+        own = self.reduce_warm_up_seconds + self.reduce_seconds_per_byte * flow.raw_bytes
         phases = {
             "start": self._start(platform, "reduce"),
             "shuffle": self._seconds(platform, "shuffle", loads["shuffle"]),
-            "function": own + self._seconds(platform, "feed", loads["feed"]),
+            "function": own * self._slowness(platform) + self._seconds(platform, "feed", loads["feed"]),
             "write": self._seconds(platform, "write", loads["write"]),
         }
         return TaskPhases(phases, sum(phases.values()), self._seconds(platform, "shuffle", loads["copy"]))

@@ -20,6 +20,9 @@ from wavecast.records import Attempts, Flags, Floats, Run
 
 MAX_GUESSED_FACTOR = 5.0
 """How far a factor may lie from 1 when no counter timed the phase."""
+_MOST_WARM_UP = 0.8
+_MOST_START_FACTOR = 3.0
+"""Time outside the CPU counter is taken as a slow start up to here. The rest is a wait for input."""
 
 
 def learn_job(run: Run, platform: Platform) -> JobPhases:
@@ -37,6 +40,11 @@ def learn_job(run: Run, platform: Platform) -> JobPhases:
         settings |= {COMPRESS: "true", CODEC: CODEC_CLASSES["snappy"]}
     job = JobPhases(flows, settings, sort_seconds(platform), read_buffers(settings).codec, is_probed(maps))
     job = _learn_maps(job, platform, maps)
+    size = float(maps.metric("input_bytes")[_typical(maps.metric("input_bytes"))].mean())
+    warm_up = _warm_up(job, platform, job.map_seconds_per_byte * size)
+    job = replace(
+        job, map_warm_up_seconds=warm_up, map_seconds_per_byte=job.map_seconds_per_byte - warm_up / size
+    )
     return _learn_reducers(job, platform, reducers, maps) if reducers else job
 
 
@@ -58,7 +66,9 @@ def _learn_maps(job: JobPhases, platform: Platform, maps: Attempts) -> JobPhases
             return replace(job, map_seconds_per_byte=measured["function"] / size)
     else:
         fixed = _fixed_seconds(maps) - job.map_task(platform, 0, {}).seconds
-        job = _with_factors(job, {"map_start": 1 + max(0.0, fixed) / max(usual_start, SHORT_SECONDS)})
+        slower = min(_uncounted_seconds(typical) - usual_start, (_MOST_START_FACTOR - 1) * usual_start)
+        longer = max(0.0, fixed, slower)
+        job = _with_factors(job, {"map_start": 1 + longer / max(usual_start, SHORT_SECONDS)})
 
     seconds = float(typical.seconds.mean())
     tails = typical.end - typical.metric("map_end")
@@ -134,12 +144,30 @@ def _learn_reducers(job: JobPhases, platform: Platform, reducers: Attempts, maps
             tails = typical.end - np.maximum(typical.start + before, last_map)
         rest = max(0.0, float(tails.mean()) - platform.seconds("reduce_finish") * slowness)
         write = min(1.0, _ratio(rest, plain["write"] + plain["function"]))
-        factors = {"reduce_start": slowness, "shuffle": slowness, "write": write}
+        start, shuffle = job.factors["map_start"], 1.0
+        if len(heads):
+            # A slow start, which the maps show too, explains the head first. It does not grow with the data.
+            starting = platform.seconds("reduce_start")
+            left = _ratio(before * slowness - start * starting, plain["shuffle"])
+            shuffle = min(slowness, max(1.0, left))
+            start = _ratio(before * slowness - shuffle * plain["shuffle"], starting)
+        factors = {"reduce_start": start, "shuffle": shuffle, "write": write}
         function = max(0.0, rest - write * plain["write"])
     raw_bytes = share * job.selectivities.shuffle_bytes
-    own = max(0.0, function - plain["function"]) / raw_bytes if raw_bytes else 0.0
-    feed = _ratio(function - own * raw_bytes, plain["function"])
-    return replace(_with_factors(job, factors | {"feed": feed}), reduce_seconds_per_byte=own)
+    own = max(0.0, function - plain["function"]) if raw_bytes else 0.0
+    warm_up = _warm_up(job, platform, own)
+    return replace(
+        _with_factors(job, factors | {"feed": _ratio(function - own, plain["function"])}),
+        reduce_warm_up_seconds=warm_up,
+        reduce_seconds_per_byte=(own - warm_up) / (raw_bytes or 1.0),
+    )
+
+
+def _warm_up(job: JobPhases, platform: Platform, function_seconds: float) -> float:
+    """Loading and compiling the job's code: most of a short function, and at most as long as a JVM's start."""
+    longest = start_seconds(platform, "map") * job.factors["map_start"]
+    most = _MOST_WARM_UP * function_seconds
+    return longest * most / (longest + most) if most > 0 else 0.0
 
 
 def _typical(sizes: Floats) -> Flags:
@@ -158,6 +186,12 @@ def _fixed_seconds(maps: Attempts) -> float:
         return 0.0
     (x0, y0), (x1, y1) = ((np.median(sizes[rows]), np.median(maps.seconds[rows])) for rows in (small, large))
     return float(min(y0 - x0 * max(0.0, y1 - y0) / (x1 - x0), maps.seconds.min()))
+
+
+def _uncounted_seconds(maps: Attempts) -> float:
+    """A task's CPU counter begins after its JVM has started, so the start is in the time that it omits."""
+    counted = maps.where(maps.metric("cpu_seconds") > 0)
+    return float(np.median(counted.seconds - counted.metric("cpu_seconds"))) if len(counted) else 0.0
 
 
 def _means(tasks: Attempts) -> dict[str, float]:

@@ -67,7 +67,7 @@ def _headline(plan: Plan) -> str:
     what = {"cost": "The cheapest", "energy": "The least energy", "time": "The fastest"}.get(plan.minimize)
     within = f" within {need}" if need else ""
     if what is None and need:
-        return f"The fewest that meet {need}: {cluster_text(plan, best)}, in {time}."
+        return f"The fewest {plan.unit}s that meet {need}: {cluster_text(plan, best)}, in {time}."
     return f"{what or 'The smallest'}{within}: {cluster_text(plan, best)}, in {time}."
 
 
