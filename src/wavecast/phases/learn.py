@@ -164,7 +164,7 @@ def _learn_reducers(job: JobPhases, platform: Platform, reducers: Attempts, maps
 
 
 def _warm_up(job: JobPhases, platform: Platform, function_seconds: float) -> float:
-    """Loading and compiling the job's code: most of a short function, and at most as long as a JVM's start."""
+    """Loading and compiling the job's code: most of a short function, and at most a JVM's start."""
     longest = start_seconds(platform, "map") * job.factors["map_start"]
     most = _MOST_WARM_UP * function_seconds
     return longest * most / (longest + most) if most > 0 else 0.0
