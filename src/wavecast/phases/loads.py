@@ -16,6 +16,8 @@ Load: TypeAlias = Mapping[str, float]
 
 FRAME_BYTES = 2
 """The two lengths that precede each record in a spill."""
+CACHED_BYTES = 4 << 20
+"""Roughly what a core's caches hold. The fit changes little between 1 and 8 MiB."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ def map_loads(flow: MapFlow, buffers: Buffers) -> dict[str, Load]:
             "bytes": spilled_bytes * flow.compressed,
             "records": records,
             "comparisons": records * _log2(records / max(1.0, fills)),
+            "uncached_comparisons": records * _log2(flow.output_bytes / max(1.0, fills) / CACHED_BYTES),
             "records_beside_spill": records * beside,
             "files": spills,
             "segments": segments,
