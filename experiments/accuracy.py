@@ -90,6 +90,23 @@ def cases_table(scored: Scored, others: dict[str, Scored]) -> str:
     )
 
 
+def lab_table(scored: Scored, others: dict[str, Scored]) -> str:
+    """A row for each target, with the error from each of its small runs."""
+    targets: dict[tuple[str, str], list[Case]] = {}
+    for case in scored:
+        targets.setdefault((case.series, target_cell(case)), []).append(case)
+    rows = [
+        [
+            *target,
+            f"{cases[0].measured_seconds:,.0f} s ({cases[0].repeats})",
+            *(", ".join(f"{c.error(model[c]):+.0%}" for c in cases) for model in (scored, *others.values())),
+            f"{sum(case.is_held_by(scored[case]) for case in cases)} of {len(cases)}",
+        ]
+        for target, cases in targets.items()
+    ]
+    return table(["Series", "Target", "Measured (runs)", "simulate", *others, "In interval"], rows)
+
+
 def several_table(scored: Scored, title: str) -> list[list[object]]:
     several = {case: p for case, p in scored.items() if case.series != case.family}
     twins = {
@@ -167,7 +184,7 @@ def sections() -> dict[str, str]:
         "misses": cases_table(misses, {"left out": held_out, "linear": others["linear"]}),
         "lab": models_table({"**simulate**": lab_scored, **lab_others})
         + "\n\n"
-        + cases_table(lab_scored, {name: lab_others[name] for name in ("linear", "aria")}),
+        + lab_table(lab_scored, {name: lab_others[name] for name in ("linear", "aria")}),
         "tables": table(["Source", "Targets", "ernest", "linear"], tables),
     }
 

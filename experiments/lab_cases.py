@@ -29,22 +29,25 @@ def case(
     }
 
 
+def recorded(size: Size) -> list[Path]:
+    return sorted(RUNS.glob(str(size.folder("*").relative_to(RUNS))))
+
+
 def cases() -> Iterator[dict[str, object]]:
-    """Each target is predicted from the small run on one node, and more data also from the first on two."""
+    """Each small run on one node predicts twice the nodes, and each on two predicts more data."""
     for target in [*REPEATED, LONG]:
-        runs = sorted(RUNS.glob(str(target.folder("*").relative_to(RUNS))))
-        for nodes in (1, 2) if target.scale > 1 else (1,):
-            if runs:
-                yield case(
-                    f"lab-{target.series}" + ("-5-percent-pilot" if target == LONG else ""),
-                    Size(target.job, target.slowstart, 1, nodes).folder(1),
-                    nodes,
-                    runs,
-                    scale=target.scale,
-                    nodes=target.nodes,
-                    reducers=target.reducers,
-                    slowstart=target.slowstart,
-                )
+        nodes = 2 if target.scale > 1 else 1
+        for train in recorded(Size(target.job, target.slowstart, 1, nodes)) if recorded(target) else ():
+            yield case(
+                f"lab-{target.series}",
+                train,
+                nodes,
+                recorded(target),
+                scale=target.scale,
+                nodes=target.nodes,
+                reducers=target.reducers,
+                slowstart=target.slowstart,
+            )
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
 """Records WordCount and TeraSort: a small run on one node, then twice the nodes, then much more data.
 
-    python experiments/lab_scaling.py [small|1|2|3|long-1|long-2|long-3]...
+    python experiments/lab_scaling.py [small-N|N|long-N]...    # N is the round: 1, 2 or 3
 
 The repeats are three rounds, each on a new lab, so that a slow spell of the machine hits only one of them.
-All of it needs two idle cores for about 45 minutes. Runs that are already under runs/ are not repeated.
+All of it needs two idle cores for about an hour. Runs that are already under runs/ are not repeated.
 """
 
 import sys
@@ -46,9 +46,9 @@ REPEATED = [Size(small.job, small.slowstart, scale, 2) for small in SMALL for sc
 LONG = Size("wordcount", 1.0, 28, 2)
 """Large enough for the small run to cost under 5% of its slot time."""
 PARTS = {
-    "small": (SMALL, 1),
-    **{str(repeat): (REPEATED, repeat) for repeat in (1, 2, 3)},
-    **{f"long-{repeat}": ([LONG], repeat) for repeat in (1, 2, 3)},
+    f"{prefix}{repeat}": (sizes, repeat)
+    for repeat in (1, 2, 3)
+    for prefix, sizes in (("small-", SMALL), ("", REPEATED), ("long-", [LONG]))
 }
 
 
