@@ -136,4 +136,5 @@ def running(start: Floats, end: Floats, share: Floats, edges: Floats) -> Floats:
         )
         return np.asarray(count * edges - total, np.float64)
 
-    return np.maximum(0.0, np.diff(seconds_since(start) - seconds_since(end)) / step)
+    means: Floats = np.diff(seconds_since(start) - seconds_since(end)) / step
+    return means.clip(min=0.0)

@@ -38,7 +38,8 @@ def timeline_chart(title: str, runs: Mapping[str, Spans], note: str = "") -> Cha
     )
     names = dict.fromkeys(groups.values())
     looks = dict(zip(names, LOOKS, strict=False)) | {_OTHER: LOOKS[6], _COPY: LOOKS[4], _LOST: ALARM}
-    panels, shown, notes = [], set(), {}
+    panels, shown = [], set()
+    notes: dict[str, None] = {}
     for heading, spans in runs.items():
         series = list(_series(spans, groups, looks))
         shown |= {each.name for each in series}
