@@ -104,4 +104,4 @@ def seconds(folder: Path) -> float:
     """From launch to finish, both of which stand in the history's name."""
     (history,) = folder.glob("*.jhist.gz")
     fields = history.name.removesuffix(".jhist.gz").split("-")
-    return (int(fields[-1]) - int(fields[-6])) / 1000
+    return (int(fields[-6]) - int(fields[-1])) / 1000
