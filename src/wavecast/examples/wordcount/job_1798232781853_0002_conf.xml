@@ -6,20 +6,20 @@
 <property><name>mapreduce.fileoutputcommitter.algorithm.version</name><value>2</value></property>
 <property><name>mapreduce.framework.name</name><value>yarn</value></property>
 <property><name>mapreduce.input.fileinputformat.numinputfiles</name><value>1</value></property>
-<property><name>mapreduce.input.fileinputformat.split.maxsize</name><value>16000000</value></property>
+<property><name>mapreduce.input.fileinputformat.split.maxsize</name><value>3145728</value></property>
 <property><name>mapreduce.input.fileinputformat.split.minsize</name><value>0</value></property>
+<property><name>mapreduce.job.combine.class</name><value>org.apache.hadoop.examples.WordCount$IntSumReducer</value></property>
 <property><name>mapreduce.job.heap.memory-mb.ratio</name><value>0.8</value></property>
-<property><name>mapreduce.job.inputformat.class</name><value>org.apache.hadoop.examples.terasort.TeraInputFormat</value></property>
-<property><name>mapreduce.job.maps</name><value>2</value></property>
-<property><name>mapreduce.job.name</name><value>TeraSort</value></property>
-<property><name>mapreduce.job.outputformat.class</name><value>org.apache.hadoop.examples.terasort.TeraOutputFormat</value></property>
-<property><name>mapreduce.job.partitioner.class</name><value>org.apache.hadoop.examples.terasort.TeraSort$TotalOrderPartitioner</value></property>
+<property><name>mapreduce.job.map.class</name><value>org.apache.hadoop.examples.WordCount$TokenizerMapper</value></property>
+<property><name>mapreduce.job.maps</name><value>6</value></property>
+<property><name>mapreduce.job.name</name><value>word count</value></property>
 <property><name>mapreduce.job.queuename</name><value>default</value></property>
+<property><name>mapreduce.job.reduce.class</name><value>org.apache.hadoop.examples.WordCount$IntSumReducer</value></property>
 <property><name>mapreduce.job.reduce.shuffle.consumer.plugin.class</name><value>org.apache.hadoop.mapreduce.task.reduce.Shuffle</value></property>
 <property><name>mapreduce.job.reduce.slowstart.completedmaps</name><value>1.0</value></property>
 <property><name>mapreduce.job.reducer.preempt.delay.sec</name><value>0</value></property>
 <property><name>mapreduce.job.reducer.unconditional-preempt.delay.sec</name><value>300</value></property>
-<property><name>mapreduce.job.reduces</name><value>4</value></property>
+<property><name>mapreduce.job.reduces</name><value>2</value></property>
 <property><name>mapreduce.job.running.map.limit</name><value>0</value></property>
 <property><name>mapreduce.job.running.reduce.limit</name><value>0</value></property>
 <property><name>mapreduce.job.speculative.minimum-allowed-tasks</name><value>10</value></property>
