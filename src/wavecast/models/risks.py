@@ -136,7 +136,7 @@ def _from_the_network(job: ScaledJob, shares: dict[ScaledStage, float]) -> Itera
             "shared-bandwidth",
             f"About {moving:.0%} of the time moves data, and no log has more than "
             f"{format_count(seen, 'node')}. Shared links or disks may saturate before {nodes:,}. {remedy}: "
-            f"{round(math.sqrt(nodes * seen)):,} would tell.",
+            f"{format_count(round(math.sqrt(nodes * seen)), 'node')} would tell.",
         )
     waiting = sum(share * uncertainty.fetch_wait_share(stage) for stage, share in shares.items())
     if waiting >= _MOVING and abs(uncertainty.distances(job)[1]) > math.log(1.5):

@@ -20,6 +20,7 @@ from wavecast.records import Attempts, Flags, Floats, Run
 
 MAX_GUESSED_FACTOR = 5.0
 """How far a factor may lie from 1 when no counter timed the phase."""
+_COMPARABLE_SECONDS = SHORT_SECONDS / 5
 _MOST_WARM_UP = 0.8
 _MOST_START_FACTOR = 3.0
 """Time outside the CPU counter is taken as a slow start up to here. The rest is a wait for input."""
@@ -63,7 +64,7 @@ def _learn_maps(job: JobPhases, platform: Platform, maps: Attempts) -> JobPhases
         job = _with_factors(job, {"map_start": _ratio(measured["start"] - buffer_seconds, usual_start)})
         # Another collector than Hadoop's own is not timed, and its phases are left to the moments below.
         if job.map_only or "spill" in measured:
-            return replace(job, map_seconds_per_byte=measured["function"] / size)
+            return replace(job, map_seconds_per_byte=_function_seconds(measured, plain.phases) / size)
     else:
         fixed = _fixed_seconds(maps) - job.map_task(platform, 0, {}).seconds
         slower = min(_uncounted_seconds(typical) - usual_start, (_MOST_START_FACTOR - 1) * usual_start)
@@ -132,7 +133,7 @@ def _learn_reducers(job: JobPhases, platform: Platform, reducers: Attempts, maps
         measured = _means(typical)
         measured["shuffle"] = _means(unhindered)["shuffle"] if len(unhindered) else plain["shuffle"]
         factors = _factors(measured, plain) | {"reduce_start": _ratio(measured["start"], plain["start"])}
-        function = measured["function"]
+        function = _function_seconds(measured, plain)
     else:
         before = platform.seconds("reduce_start") + plain["shuffle"]
         heads = unhindered.metric("sort_end") - unhindered.start
@@ -208,9 +209,15 @@ def _factors(measured: Mapping[str, float], plain: Mapping[str, float]) -> dict[
     return factors
 
 
+def _function_seconds(measured: Mapping[str, float], plain: Mapping[str, float]) -> float:
+    """The function's time, and what no factor can hold because the benchmark's figure is too short."""
+    short = (name for name in PHASES if name in measured and plain.get(name, np.inf) < _COMPARABLE_SECONDS)
+    return measured["function"] + sum(max(0.0, measured[name] - plain[name]) for name in short)
+
+
 def _ratio(measured: float, modelled: float) -> float:
     """1 where the benchmark's figure is too short to compare with."""
-    return max(0.0, measured) / modelled if modelled >= SHORT_SECONDS / 5 else 1.0
+    return max(0.0, measured) / modelled if modelled >= _COMPARABLE_SECONDS else 1.0
 
 
 def _with_factors(job: JobPhases, factors: Mapping[str, float]) -> JobPhases:

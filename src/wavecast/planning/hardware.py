@@ -196,8 +196,9 @@ def _host_type(
     if home is None:
         remedy += f"; or, if the log ran on it, give --from-machine {machine.name or SAME}"
     widened = " and the interval is widened" if profile.stages else ""
+    times = "" if speed == 1 else f"{speed:.3g} times "
     message = (
-        f"{machine.name or 'The machine'} is taken to be {speed:.3g} times as fast as the log's{widened}, "
+        f"{machine.name or 'The machine'} is taken to be {times}as fast as the log's{widened}, "
         f"since {why}. Types rank differently for different jobs. {remedy}."
     )
     return HostType(machine, speed), (Notice("speed-unmeasured", message),)
