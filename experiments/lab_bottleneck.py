@@ -25,7 +25,7 @@ class Design:
 DESIGNS = {
     "narrow-link": Design("7Mbit", 16_000_000, {2: 1, 4: 3}),
     "wide-link": Design("15Mbit", 16_000_000, {2: 1, 4: 1}),
-    "wide-link-long": Design("15Mbit", 48_000_000, {2: 0, 4: 0}),
+    "wide-link-long": Design("15Mbit", 48_000_000, {2: 0, 3: 0, 4: 0}),
 }
 
 if __name__ == "__main__":
