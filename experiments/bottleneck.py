@@ -24,16 +24,17 @@ def runs(link, job, nodes):
     return sorted((RUNS / link).glob(f"{job}-nodes-{nodes}-*"))
 
 
-def found(link, *, network_only):
-    return boundary([*runs(link, "empty", SMALL), *runs(link, "empty", LARGE)], network_only=network_only)
+def found(link, small=SMALL, *, network_only):
+    return boundary([*runs(link, "empty", small), *runs(link, "empty", LARGE)], network_only=network_only)
 
 
-def verdict_rows(link):
+def verdict_rows(link, small):
     for network_only in (False, True):
-        result = found(link, network_only=network_only)
+        result = found(link, small, network_only=network_only)
         capacity = result.capacity_bytes_per_second
         yield (
             link,
+            f"{small} and {LARGE}",
             "`--network-only`" if network_only else "per byte copied",
             " and ".join(f"{size.copy_seconds:.1f}" for size in result.sizes) + " s",
             f"{result.copy_ratio:.2f}",
@@ -60,13 +61,14 @@ def error_rows(link):
 
 
 def tables():
-    verdicts = ("Link", "Compared", f"Copy on {SMALL} and {LARGE} nodes", "Ratio", "Verdict", "`h`")
+    verdicts = ("Link", "Nodes", "Compared", "Copy", "Ratio", "Verdict", "`h`")
     errors = ("Link", "Real runs", "Model", "General form", "With the boundary", "With `--network-only`")
-    return "\n\n".join(
-        table(columns, [row for link in links for row in rows(link)])
-        for columns, rows, links in ((verdicts, verdict_rows, (LONG, *LINKS)), (errors, error_rows, LINKS))
-    )
+    pairs = [(LONG, LARGE - 1), *((link, SMALL) for link in (LONG, *LINKS))]
+    return {
+        "verdicts": table(verdicts, [row for pair in pairs for row in verdict_rows(*pair)]),
+        "errors": table(errors, [row for link in LINKS for row in error_rows(link)]),
+    }
 
 
 if __name__ == "__main__":
-    rewrite("bottleneck.md", {"bottleneck-results": tables()})
+    rewrite("bottleneck.md", tables())
