@@ -5,7 +5,7 @@ python experiments/accuracy.py
 
 import sys
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from statistics import mean, median
 
 from calibration import Calibration
@@ -90,6 +90,14 @@ def cases_table(scored: Scored, others: dict[str, Scored]) -> str:
     )
 
 
+def together_cell(cases: list[Case]) -> str:
+    """The error of one prediction from the small runs of all these cases."""
+    if len(cases) == 1:
+        return ""
+    together = replace(cases[0], train=tuple(log for case in cases for log in case.train))
+    return f"{together.error(together.predict()):+.1%}"
+
+
 def lab_table(scored: Scored, others: dict[str, Scored]) -> str:
     """A row for each target, with the error from each of its small runs."""
     targets: dict[tuple[str, str], list[Case]] = {}
@@ -101,10 +109,12 @@ def lab_table(scored: Scored, others: dict[str, Scored]) -> str:
             f"{cases[0].measured_seconds:,.0f} s ({cases[0].repeats})",
             *(", ".join(f"{c.error(model[c]):+.0%}" for c in cases) for model in (scored, *others.values())),
             f"{sum(case.is_held_by(scored[case]) for case in cases)} of {len(cases)}",
+            together_cell(cases),
         ]
         for target, cases in targets.items()
     ]
-    return table(["Series", "Target", "Measured (runs)", "simulate", *others, "In interval"], rows)
+    header = ["Series", "Target", "Measured (runs)", "simulate", *others, "In interval", "simulate, all logs"]
+    return table(header, rows)
 
 
 def several_table(scored: Scored, title: str) -> list[list[object]]:
